@@ -1,52 +1,49 @@
 import js from '@eslint/js';
+import { createNodeResolver, importX } from 'eslint-plugin-import-x';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
 /** What each folder may import from, as docs/architecture.md explains. `cli/` may import from all. */
 const LAYERS = {
-  site: [],
-  constructs: ['providers', 'site'],
-  steps: ['site'],
-  stacks: ['constructs', 'providers', 'site', 'steps'],
-  terraform: ['site'],
-  live: ['site'],
-  state: ['site', 'stacks', 'terraform'],
-  review: ['site', 'terraform'],
-  deploy: ['constructs', 'live', 'review', 'site', 'stacks', 'state', 'steps', 'terraform'],
-  doctor: ['live', 'site', 'steps'],
-  import: ['live', 'site'],
-  report: ['site'],
-  workflows: ['site', 'terraform'],
-  reference: ['site'],
-  scaffold: ['reference', 'site'],
+  lib: [],
+  config: ['lib'],
+  constructs: ['lib', 'config', 'providers'],
+  steps: ['lib', 'config'],
+  stacks: ['lib', 'config', 'providers', 'constructs', 'steps'],
+  clients: ['lib', 'config'],
+  operations: ['lib', 'config', 'steps', 'stacks', 'clients'],
 };
-const FOLDERS = [...Object.keys(LAYERS), 'providers', 'cli', 'test'];
 
-/** `depth` is that of the importing file: `site/k3s/x.ts` reaches the root by `../../`, and its own `state/` by `../`. */
-function layerRule(folder, depth) {
-  const others = FOLDERS.filter((other) => other !== folder && !LAYERS[folder].includes(other));
-  const root = '\\.\\./'.repeat(depth);
-  const patterns = [{ regex: `^${root}(${others.join('|')})/`, message: `${folder}/ may not import from there.` }];
-  if (!['constructs', 'stacks'].includes(folder)) {
-    patterns.push({ regex: '^(@?cdktf|constructs$)', message: 'Only constructs/ and stacks/ use CDKTF.' });
-  }
-  if (folder === 'constructs') {
-    patterns.push({
-      regex: `^${root}site/(?!proxmox/spec/|hetzner/catalog|talos/(image|versions)|addresses|records|terraform-name)`,
-      allowTypeImports: true,
-      message: 'A construct takes only types, specs and pure helpers from site/.',
-    });
-  }
-  return {
-    files: [`${folder}/${'*/'.repeat(depth - 1)}*.ts`],
-    rules: { 'no-restricted-imports': ['error', { patterns }] },
-  };
+/** The same among the folders of `operations/`. */
+const OPERATIONS = {
+  reference: [],
+  init: ['reference'],
+  report: [],
+  ci: [],
+  state: [],
+  import: [],
+  doctor: [],
+  review: [],
+  platforms: ['review'],
+  deploy: ['state', 'doctor', 'review', 'platforms'],
+};
+
+/** A folder that is added beside these is closed to them until it is listed. */
+function zones(root, layers, everywhere = []) {
+  return Object.entries(layers).map(([folder, allowed]) => ({
+    target: `${root}/${folder}`,
+    from: root,
+    except: [folder, ...allowed, ...everywhere],
+    message: `${folder}/ may import only from: ${allowed.join(', ') || 'itself'}.`,
+  }));
 }
 
-function only(files, regex, message) {
-  return { files: [files], rules: { 'no-restricted-imports': ['error', { patterns: [{ regex, message }] }] } };
+function banning(files, ...patterns) {
+  return { files, rules: { 'no-restricted-imports': ['error', { patterns }] } };
 }
+
+const CDKTF = { regex: '^(@?cdktf|constructs$)', message: 'Only constructs/ and stacks/ use CDKTF.' };
 
 export default defineConfig(
   { ignores: ['dist', '.tools', 'cdktf.out', 'providers/generated'] },
@@ -65,9 +62,52 @@ export default defineConfig(
     ignores: ['test/**'],
     rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
   },
-  Object.keys(LAYERS).flatMap((folder) => [1, 2, 3].map((depth) => layerRule(folder, depth))),
-  only('main.ts', '^(?!\\./(site|stacks)/)', 'The app takes only site/ and stacks/.'),
-  only('steps/runner/*.ts', '^(?!node:|\\./)', 'The runner is copied beside each stack, and runs there on Node alone.'),
+  {
+    files: ['**/*.ts'],
+    plugins: { 'import-x': importX },
+    settings: {
+      'import-x/extensions': ['.ts'],
+      'import-x/resolver-next': [createNodeResolver({ extensions: ['.ts', '.js', '.json'] })],
+    },
+    rules: {
+      'import-x/no-duplicates': ['error', { 'prefer-inline': true }],
+      'import-x/order': [
+        'error',
+        { groups: [['builtin', 'external'], 'parent'], alphabetize: { order: 'asc' }, 'newlines-between': 'never' },
+      ],
+    },
+  },
+  {
+    files: ['**/*.ts'],
+    ignores: ['test/**'],
+    rules: {
+      'import-x/no-cycle': ['error', { ignoreExternal: true }],
+      'import-x/no-restricted-paths': [
+        'error',
+        {
+          basePath: import.meta.dirname,
+          zones: [...zones('.', LAYERS, ['node_modules', 'package.json']), ...zones('operations', OPERATIONS)],
+        },
+      ],
+    },
+  },
+  banning(['{lib,steps,clients,operations,cli}/**'], CDKTF),
+  banning(
+    ['config/**'],
+    CDKTF,
+    { regex: '^(node:(child_process|dns|https?|tls|fs/promises)|execa|undici)$', message: 'config/ works offline.' },
+    { regex: '^node:fs$', importNamePattern: '^(?!read|exists|stat)', message: 'config/ writes nothing.' },
+  ),
+  banning(['constructs/**'], {
+    regex: '/config/(?!proxmox/spec/|hetzner/catalog|talos/(image|versions))',
+    allowTypeImports: true,
+    message: 'A construct takes only types and specs from config/.',
+  }),
+  banning(['main.ts'], { regex: '^(?!\\./(lib|config|stacks)/)', message: 'The app takes only config/ and stacks/.' }),
+  banning(['steps/runner/*.ts'], {
+    regex: '^(?!node:|\\./)',
+    message: 'The runner is copied beside each stack, and runs there on Node alone.',
+  }),
   {
     files: ['test/**'],
     languageOptions: { globals: globals.jest },

@@ -1,9 +1,9 @@
 // The CDKTF app: one stack for each site, named after its folder.
-import { hasErrors } from './site/diagnostics/diagnostic';
-import { renderDiagnostics } from './site/diagnostics/render';
-import { SiteformError } from './site/errors';
-import { findSites, sitesDir } from './site/find';
-import { loadSite } from './site/load';
+import { hasErrors } from './config/diagnostics/diagnostic';
+import { renderDiagnostics } from './config/diagnostics/render';
+import { findSites, sitesDir } from './config/folder/find';
+import { loadSite } from './config/load';
+import { SiteformError } from './lib/errors';
 import { synthesize } from './stacks/synth';
 
 try {

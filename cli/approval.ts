@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
-import type { Approval } from '../deploy/up';
-import { renderReview } from '../review/render';
-import { SiteformError } from '../site/errors';
+import { SiteformError } from '../lib/errors';
+import type { Approval } from '../operations/deploy/up';
+import { renderReview } from '../operations/review/render';
 import { usesColor } from './output';
 
 /** Shows the review. Unless it is refused or empty, asks the question, for which `given` is an answer from the command line. */

@@ -1,6 +1,6 @@
-import { doctorRules } from '../doctor/rules';
-import { commandsPage, formatPage, rulesPage } from '../reference/pages';
-import { ruleCatalog } from '../site/rules';
+import { ruleCatalog } from '../config/rules';
+import { doctorRules } from '../operations/doctor/rules';
+import { commandsPage, formatPage, rulesPage } from '../operations/reference/pages';
 import { COMMANDS } from './commands';
 import { createProgram } from './program';
 

@@ -1,7 +1,7 @@
 import colors from 'picocolors';
-import { type Diagnostic, hasErrors } from '../site/diagnostics/diagnostic';
-import { type DiagnosticFormat, renderDiagnostics } from '../site/diagnostics/render';
-import { count } from '../site/diagnostics/wording';
+import { type Diagnostic, hasErrors } from '../config/diagnostics/diagnostic';
+import { type DiagnosticFormat, renderDiagnostics } from '../config/diagnostics/render';
+import { count } from '../lib/wording';
 
 export function printDiagnostics(diagnostics: readonly Diagnostic[]): void {
   process.stderr.write(renderDiagnostics(diagnostics, 'text', usesColor(process.stderr)));

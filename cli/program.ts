@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
+import { loadEnv } from '../clients/env';
+import { SiteformError } from '../lib/errors';
 import { version } from 'siteform/package.json';
-import { loadEnv } from '../live/env';
-import { SiteformError } from '../site/errors';
 
 type AddCommand = (program: Command) => void;
 

@@ -1,9 +1,9 @@
 // How commands get their sites.
 import type { Command } from 'commander';
-import { SiteformError } from '../site/errors';
-import { findSites, sitesDir } from '../site/find';
-import { type LoadedSite, loadSite } from '../site/load';
-import type { Site } from '../site/model';
+import { findSites, sitesDir } from '../config/folder/find';
+import { type LoadedSite, loadSite } from '../config/load';
+import type { Site } from '../config/model';
+import { SiteformError } from '../lib/errors';
 import { printDiagnostics } from './output';
 
 export function sitesDirOf(program: Command): string {

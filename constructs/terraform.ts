@@ -1,8 +1,8 @@
 // What every construct needs from Terraform: stable addresses, plain text, and the user's last word.
 import { TerraformElement, type TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
-import { isPlain, merged } from '../site/records';
-import { addressName } from '../site/terraform-name';
+import { isPlain, merged } from '../lib/records';
+import { addressName } from '../lib/terraform-name';
 
 /** Gives an element its final name, with no hash. Call it before anything refers to the element. */
 export function named<T extends TerraformElement>(element: T, name: string): T {

@@ -7,7 +7,7 @@ import { generateBindings } from '../providers/generate.mjs';
 import { bundles } from './bundles.mjs';
 
 const root = join(import.meta.dirname, '..');
-const notLibrary = new Set(['node_modules', 'dist', 'test', 'docs', 'bench', 'sites', 'templates', 'cdktf.out']);
+const notLibrary = new Set(['node_modules', 'dist', 'test', 'docs', 'sites', 'templates', 'cdktf.out']);
 
 /** @type {import('esbuild').BuildOptions} */
 const shared = {

@@ -4,4 +4,4 @@ import { join } from 'node:path';
 
 const root = join(import.meta.dirname, '..');
 const requireBuilt = createRequire(join(root, 'dist/'));
-requireBuilt('./scaffold/init').writeFiles(root, requireBuilt('./cli/manual').generatedPages());
+requireBuilt('./operations/init/init').writeFiles(root, requireBuilt('./cli/manual').generatedPages());

@@ -1,5 +1,8 @@
 import { TerraformOutput } from 'cdktf';
 import { Construct } from 'constructs';
+import { firewallsOf } from '../config/hetzner/firewalls';
+import type * as model from '../config/hetzner/model';
+import type { Site } from '../config/model';
 import { HetznerFirewall } from '../constructs/hetzner/firewall';
 import { HetznerLoadBalancer } from '../constructs/hetzner/load-balancer';
 import { HetznerNetwork, HetznerSubnet } from '../constructs/hetzner/network';
@@ -9,11 +12,8 @@ import { HetznerServer } from '../constructs/hetzner/server';
 import { HetznerSnapshot } from '../constructs/hetzner/snapshot';
 import { HetznerVolume } from '../constructs/hetzner/volume';
 import { literal, named } from '../constructs/terraform';
+import { lookUp } from '../lib/records';
 import { HcloudProvider } from '../providers/generated/hcloud/provider';
-import { firewallsOf } from '../site/hetzner/firewalls';
-import type * as model from '../site/hetzner/model';
-import type { Site } from '../site/model';
-import { lookUp } from '../site/records';
 import type { DeployedMachine } from './deployed';
 
 /** The constructs for a site's `hetzner.yaml`. A Talos node's server is left for its cluster to `boot`. */

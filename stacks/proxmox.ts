@@ -1,4 +1,8 @@
 import { Construct } from 'constructs';
+import type { Site } from '../config/model';
+import type * as model from '../config/proxmox/model';
+import { inCreationOrder } from '../config/proxmox/model/order';
+import { ownerNote } from '../config/proxmox/spec/guest';
 import { ProxmoxCluster } from '../constructs/proxmox/cluster';
 import { Container } from '../constructs/proxmox/container';
 import type { GuestProps } from '../constructs/proxmox/guest';
@@ -7,11 +11,7 @@ import { PciMapping, UsbMapping } from '../constructs/proxmox/mapping';
 import { Pool } from '../constructs/proxmox/pool';
 import { Vm, type VmProps } from '../constructs/proxmox/vm';
 import { literal } from '../constructs/terraform';
-import type { Site } from '../site/model';
-import type * as model from '../site/proxmox/model';
-import { inCreationOrder } from '../site/proxmox/model/order';
-import { ownerNote } from '../site/proxmox/spec/guest';
-import { lookUp, mapRecord } from '../site/records';
+import { lookUp, mapRecord } from '../lib/records';
 import type { DeployedMachine } from './deployed';
 
 /** Supplies what only the Talos cluster knows of one of its VMs. */

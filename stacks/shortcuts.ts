@@ -1,6 +1,6 @@
 // Ways around what CDKTF spends most of a synth on. None of them changes the output.
 import { TerraformResource, type TerraformStack } from 'cdktf';
-import { isPlain } from '../site/records';
+import { isPlain } from '../lib/records';
 
 /** CDKTF captures a full stack trace for each token, whatever it is told. */
 export function withoutStackTraces(work: () => void): void {

@@ -1,7 +1,7 @@
 import { TerraformOutput, TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { Site } from '../site/model';
-import { stackName } from '../site/stack-folder';
+import type { Site } from '../config/model';
+import { stackName } from '../config/state/stack-folder';
 import type { DeployedMachines } from './deployed';
 import { HetznerSite } from './hetzner';
 import { ProxmoxSite } from './proxmox';

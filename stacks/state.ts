@@ -1,10 +1,10 @@
 import { TerraformBackend, type TerraformStack } from 'cdktf';
 import { join, relative } from 'node:path';
+import type { Site } from '../config/model';
+import { LOCAL_FILE, LOCAL_STATE, stateSecrets } from '../config/state/model';
+import type { Encryption, StateSettings } from '../config/state/schema';
 import { literal, RawBlock } from '../constructs/terraform';
-import type { Site } from '../site/model';
-import { merged } from '../site/records';
-import { LOCAL_FILE, LOCAL_STATE, stateSecrets } from '../site/state/model';
-import type { Encryption, StateSettings } from '../site/state/schema';
+import { merged } from '../lib/records';
 import { stackDir } from './paths';
 
 type Block = Record<string, unknown>;

@@ -1,8 +1,8 @@
 import { App } from 'cdktf';
 import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { LoadedSite } from '../site/load';
-import { stackFolder } from '../site/stack-folder';
+import type { LoadedSite } from '../config/load';
+import { stackFolder } from '../config/state/stack-folder';
 import { renderOnce, withoutStackTraces } from './shortcuts';
 import { SiteStack } from './site-stack';
 

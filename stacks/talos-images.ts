@@ -1,12 +1,7 @@
 import { Construct } from 'constructs';
-import { HetznerSnapshot } from '../constructs/hetzner/snapshot';
-import { TalosSchematic } from '../constructs/talos/schematic';
-import { dependOn, literal } from '../constructs/terraform';
-import { TalosProvider } from '../providers/generated/talos/provider';
-import { indexByName } from '../site/file';
-import type { Server } from '../site/hetzner/model';
-import type { Site } from '../site/model';
-import { lookUp } from '../site/records';
+import { indexByName } from '../config/format/file';
+import type { Server } from '../config/hetzner/model';
+import type { Site } from '../config/model';
 import {
   diskImageUrl,
   IMAGE_FACTORY,
@@ -14,8 +9,13 @@ import {
   shortId,
   snapshotSelector,
   type TalosImage,
-} from '../site/talos/image';
-import type { Talos, TalosNode } from '../site/talos/model';
+} from '../config/talos/image';
+import type { Talos, TalosNode } from '../config/talos/model';
+import { HetznerSnapshot } from '../constructs/hetzner/snapshot';
+import { TalosSchematic } from '../constructs/talos/schematic';
+import { dependOn, literal } from '../constructs/terraform';
+import { lookUp } from '../lib/records';
+import { TalosProvider } from '../providers/generated/talos/provider';
 import type { TalosBoot } from './proxmox';
 
 /** What a site's Talos machines boot from. Each schematic, download and lookup is made once, and only if it is used. */

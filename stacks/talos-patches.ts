@@ -1,8 +1,8 @@
 import { TerraformStack, TerraformVariable } from 'cdktf';
 import type { Construct } from 'constructs';
+import type { Site } from '../config/model';
+import type { Patch } from '../config/talos/patch';
 import { literal } from '../constructs/terraform';
-import type { Site } from '../site/model';
-import type { Patch } from '../site/talos/patch';
 
 /** Patches as Terraform text, with each secret filled in from its variable. */
 export function patchTexts(scope: Construct, patches: readonly Patch[], site: Site): string[] {

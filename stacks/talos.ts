@@ -1,14 +1,14 @@
 import { TerraformLocal, TerraformOutput } from 'cdktf';
 import { Construct } from 'constructs';
+import type { Site } from '../config/model';
+import type * as model from '../config/talos/model';
+import { talosOutputs } from '../config/talos/outputs';
 import type { HetznerLoadBalancer } from '../constructs/hetzner/load-balancer';
 import type { HetznerServer } from '../constructs/hetzner/server';
 import { TalosCluster } from '../constructs/talos/cluster';
 import type { TalosClusterProps, TalosNodeProps } from '../constructs/talos/props';
 import { dependOn, literal, named } from '../constructs/terraform';
-import type { Site } from '../site/model';
-import { lookUp, mapRecord } from '../site/records';
-import type * as model from '../site/talos/model';
-import { talosOutputs } from '../site/talos/outputs';
+import { lookUp, mapRecord } from '../lib/records';
 import type { DeployedMachines } from './deployed';
 import type { HetznerSite } from './hetzner';
 import type { TalosImages } from './talos-images';

@@ -1,7 +1,7 @@
 import { TerraformOutput, type TerraformStack } from 'cdktf';
+import { kubernetesClusters } from '../config/kubernetes/clusters';
+import type { Site } from '../config/model';
 import { named } from '../constructs/terraform';
-import { kubernetesClusters } from '../site/kubernetes/clusters';
-import type { Site } from '../site/model';
 
 /** Records the members of each cluster's etcd. Once a voter has left the site, only the state can say that it was one. */
 export function addVoters(stack: TerraformStack, site: Site): void {

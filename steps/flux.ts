@@ -1,4 +1,4 @@
-import type { Flux } from '../site/flux/model';
+import type { Flux } from '../config/flux/model';
 import type { Variables } from './step';
 
 /** The variables of the role `flux`, less those that say how to reach the cluster. */

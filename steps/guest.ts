@@ -1,8 +1,8 @@
-import { isStarted } from '../site/availability/domains';
-import { MODELS_DIR } from '../site/llamacpp/model-files';
-import type { Machine } from '../site/machine';
-import type { Site } from '../site/model';
-import { MODELS_DISK } from '../site/proxmox/spec/vm';
+import { isStarted } from '../config/availability/domains';
+import { MODELS_DIR } from '../config/llamacpp/model-files';
+import type { Machine } from '../config/machines/model';
+import type { Site } from '../config/model';
+import { MODELS_DISK } from '../config/proxmox/spec/vm';
 import { hostsOf, type Step, type Variables } from './step';
 
 /**

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { SiteformError } from '../site/errors';
-import type { Site } from '../site/model';
-import { byKey } from '../site/records';
+import type { Site } from '../config/model';
+import { SiteformError } from '../lib/errors';
+import { byKey } from '../lib/records';
 import { canonicalJson } from './digest';
 import { planSteps, sshHostsOf, type StepPlan } from './plan';
 import { routeTo } from './routes';

@@ -1,5 +1,5 @@
-import type { K3sCluster, K3sNode } from '../site/k3s/model';
-import type { Site } from '../site/model';
+import type { K3sCluster, K3sNode } from '../config/k3s/model';
+import type { Site } from '../config/model';
 import { fluxSecrets, fluxVariables } from './flux';
 import type { Removal, Step, Variables, Work } from './step';
 

@@ -1,6 +1,6 @@
-import type { Linstor } from '../site/linstor/model';
-import type { Site } from '../site/model';
-import { groupBy } from '../site/records';
+import type { Linstor } from '../config/linstor/model';
+import type { Site } from '../config/model';
+import { groupBy } from '../lib/records';
 import { hostsOf, type Step, type Work } from './step';
 
 /** Three steps, so that a volume's size or a new guest does not run the installation again. */

@@ -1,9 +1,9 @@
-import { serverArguments } from '../site/llamacpp/arguments';
-import type { Instance } from '../site/llamacpp/model';
-import { MODELS_DIR } from '../site/llamacpp/model-files';
-import type { Machine } from '../site/machine';
-import type { Site } from '../site/model';
-import { gpuMachines, membershipOf } from '../site/nvidia/model';
+import { serverArguments } from '../config/llamacpp/arguments';
+import type { Instance } from '../config/llamacpp/model';
+import { MODELS_DIR } from '../config/llamacpp/model-files';
+import type { Machine } from '../config/machines/model';
+import type { Site } from '../config/model';
+import { gpuMachines, membershipOf } from '../config/nvidia/model';
 import { k3sServers } from './k3s';
 import { cardVariables, kubectlHost } from './nvidia';
 import { hostsOf, type Removal, type Step, type Variables, type Work } from './step';

@@ -1,4 +1,4 @@
-import type { Site } from '../site/model';
+import type { Site } from '../config/model';
 import { addressOf, type Work } from './step';
 
 /** An entry of a Prometheus `file_sd` file. */

@@ -1,5 +1,5 @@
-import type { Site } from '../site/model';
-import { type GpuMachine, gpuMachines, type Membership } from '../site/nvidia/model';
+import type { Site } from '../config/model';
+import { type GpuMachine, gpuMachines, type Membership } from '../config/nvidia/model';
 import { k3sServers } from './k3s';
 import type { Variables, Work } from './step';
 

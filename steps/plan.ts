@@ -1,6 +1,6 @@
-import { SiteformError } from '../site/errors';
-import type { Site } from '../site/model';
-import { matches } from '../site/selection';
+import { matches } from '../config/machines/selection';
+import type { Site } from '../config/model';
+import { SiteformError } from '../lib/errors';
 import { AREAS } from './areas';
 import { guestSteps } from './guest';
 import { namesOn, routeTo } from './routes';

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { parse } from 'yaml';
-import { packageRoot } from '../site/package-root';
+import { packageRoot } from '../lib/package-root';
 
 export const ANSIBLE_DIR = join(packageRoot, 'ansible');
 

@@ -1,4 +1,4 @@
-import { type Proxmox, volumesOf } from '../site/proxmox/model';
+import { type Proxmox, volumesOf } from '../config/proxmox/model';
 
 /** Privileges that a site's token needs, and where. */
 export interface Grant {

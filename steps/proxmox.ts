@@ -1,7 +1,7 @@
-import { byName } from '../site/file';
-import type { Site } from '../site/model';
-import { type Guest, possibleNodes, type Proxmox, type ProxmoxNode, volumesOf } from '../site/proxmox/model';
-import { haId } from '../site/proxmox/spec/guest';
+import { byName } from '../config/format/file';
+import type { Site } from '../config/model';
+import { type Guest, possibleNodes, type Proxmox, type ProxmoxNode, volumesOf } from '../config/proxmox/model';
+import { haId } from '../config/proxmox/spec/guest';
 import { grantsFor, imageStoragesOf } from './proxmox-privileges';
 import { hostsOf, type Removal, type Step, type Variables, type Work } from './step';
 

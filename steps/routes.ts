@@ -1,4 +1,4 @@
-import type { Site } from '../site/model';
+import type { Site } from '../config/model';
 import { lateAddress } from './runner/late';
 import type { Route } from './runner/manifest';
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import type { Site } from '../site/model';
-import { packageRoot } from '../site/package-root';
+import type { Site } from '../config/model';
+import { packageRoot } from '../lib/package-root';
 import { inventoryOf, knownHostsOf } from './inventory';
 import { ANSIBLE_DIR, filesOf, filesUnder } from './playbooks';
 import { INVENTORY_DIR } from './runner/inventory';

@@ -1,4 +1,4 @@
-import type { Site } from '../site/model';
+import type { Site } from '../config/model';
 
 /** Role variables, as plain JSON. Text is never evaluated, and `undefined` is left out. */
 export type Variables = Readonly<Record<string, unknown>>;

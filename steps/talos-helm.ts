@@ -1,9 +1,9 @@
 // The Helm releases and Kubernetes objects that a Talos cluster's settings stand for.
-import { isPlain } from '../site/records';
-import type { Settings } from '../site/settings/model';
-import type { Cilium } from '../site/talos/cilium';
-import type { TalosCluster } from '../site/talos/model';
-import { minorOf } from '../site/versions';
+import type { Settings } from '../config/settings/model';
+import type { Cilium } from '../config/talos/cilium';
+import type { TalosCluster } from '../config/talos/model';
+import { isPlain } from '../lib/records';
+import { minorOf } from '../lib/versions';
 
 type Values = Readonly<Record<string, unknown>>;
 

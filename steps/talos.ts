@@ -1,9 +1,9 @@
-import type { Site } from '../site/model';
-import { byKey } from '../site/records';
-import { diskImageUrl, imageName, installerImage, shortId, snapshotLabels } from '../site/talos/image';
-import type { TalosCluster, TalosNode } from '../site/talos/model';
-import { talosOutputs } from '../site/talos/outputs';
-import { addressName } from '../site/terraform-name';
+import type { Site } from '../config/model';
+import { diskImageUrl, imageName, installerImage, shortId, snapshotLabels } from '../config/talos/image';
+import type { TalosCluster, TalosNode } from '../config/talos/model';
+import { talosOutputs } from '../config/talos/outputs';
+import { byKey } from '../lib/records';
+import { addressName } from '../lib/terraform-name';
 import { fluxSecrets, fluxVariables } from './flux';
 import type { Step, Work } from './step';
 import { ciliumObjects, releasesOf } from './talos-helm';

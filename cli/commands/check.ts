@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { DIAGNOSTIC_FORMATS, type DiagnosticFormat } from '../../site/diagnostics/render';
-import { count } from '../../site/diagnostics/wording';
+import { DIAGNOSTIC_FORMATS, type DiagnosticFormat } from '../../config/diagnostics/render';
+import { count } from '../../lib/wording';
 import { formatOption } from '../options';
 import { reportDiagnostics } from '../output';
 import { loadSites } from '../sites';

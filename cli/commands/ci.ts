@@ -9,14 +9,14 @@ export function addCi(program: Command): void {
     .description('print the sites whose output the commits since BASE change')
     .argument('<base>', 'a branch or commit')
     .action(async (base: string) => {
-      const { changedSites } = await import('../../workflows/changed-sites');
+      const { changedSites } = await import('../../operations/ci/changed-sites');
       for (const site of (await changedSites(sitesDirOf(program), base)).changed) console.log(site);
     });
 
   ci.command('plan')
     .description('plan the live sites that a pull request changes, and keep one comment up to date')
     .action(async () => {
-      const { planJob } = await import('../../workflows/jobs');
+      const { planJob } = await import('../../operations/ci/jobs');
       finish(await planJob(sitesDirOf(program), process.env));
     });
 
@@ -24,7 +24,7 @@ export function addCi(program: Command): void {
     .description("print the live sites as a step's output, for a job matrix")
     .argument('[site]', 'only this one')
     .action(async (site?: string) => {
-      const { liveSites } = await import('../../workflows/live-sites');
+      const { liveSites } = await import('../../operations/ci/live-sites');
       console.log(`sites=${JSON.stringify(liveSites(sitesDirOf(program), process.env, site))}`);
     });
 
@@ -33,7 +33,7 @@ export function addCi(program: Command): void {
     .argument('[site]', 'only this one')
     .option('--allow-destroy <names>', 'machines and volumes that may be destroyed, separated by spaces', '')
     .action(async (site: string | undefined, options: { allowDestroy: string }) => {
-      const { deployJob } = await import('../../workflows/jobs');
+      const { deployJob } = await import('../../operations/ci/jobs');
       const allowDestroy = options.allowDestroy.split(/[\s,]+/).filter(Boolean);
       finish(await deployJob(sitesDirOf(program), process.env, { site, allowDestroy }));
     });
@@ -41,7 +41,7 @@ export function addCi(program: Command): void {
   ci.command('drift')
     .description('fail if a live site differs from its files')
     .action(async () => {
-      const { driftJob } = await import('../../workflows/jobs');
+      const { driftJob } = await import('../../operations/ci/jobs');
       finish(await driftJob(sitesDirOf(program), process.env));
     });
 }

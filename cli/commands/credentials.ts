@@ -15,7 +15,7 @@ export function addCredentials(program: Command): void {
       .argument('[cluster]', "the cluster's name (default: the only one)")
       .action(async (siteName: string, cluster: string | undefined) => {
         const site = requireSite(program, siteName);
-        const credentials = await import('../../deploy/credentials');
+        const credentials = await import('../../operations/deploy/credentials');
         process.stdout.write(await credentials[fetch](site, cluster));
       });
   }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { DIAGNOSTIC_FORMATS, type DiagnosticFormat } from '../../site/diagnostics/render';
+import { DIAGNOSTIC_FORMATS, type DiagnosticFormat } from '../../config/diagnostics/render';
 import { formatOption } from '../options';
 import { reportDiagnostics } from '../output';
 import { loadSites } from '../sites';
@@ -13,7 +13,7 @@ export function addDoctor(program: Command): void {
     .action(async (name: string, { format }: { format: DiagnosticFormat }) => {
       const [{ site, diagnostics: offline = [] } = {}] = loadSites(program, [name]);
       // The warnings of a site that loads are left to `check`.
-      const diagnostics = site ? await (await import('../../doctor')).examine(site) : offline;
+      const diagnostics = site ? await (await import('../../operations/doctor')).examine(site) : offline;
       reportDiagnostics(diagnostics, format, (found) =>
         site
           ? `Examined \`${site.name}\`: ${found}.`

@@ -13,7 +13,7 @@ export function addDown(program: Command): void {
     .action(async (name: string, { confirm, out }: { confirm?: string; out: string }) => {
       const site = requireSite(program, name);
       const question = `This cannot be undone. Type the site's name, ${site.name}, to go on:`;
-      const { down } = await import('../../deploy/down');
+      const { down } = await import('../../operations/deploy/down');
       await down(
         site,
         { out },

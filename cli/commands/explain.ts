@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { doctorRules } from '../../doctor/rules';
-import { didYouMean } from '../../site/diagnostics/wording';
-import { SiteformError } from '../../site/errors';
-import { ruleCatalog } from '../../site/rules';
+import { ruleCatalog } from '../../config/rules';
+import { SiteformError } from '../../lib/errors';
+import { didYouMean } from '../../lib/wording';
+import { doctorRules } from '../../operations/doctor/rules';
 
 export function addExplain(program: Command): void {
   program

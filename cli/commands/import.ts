@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { count } from '../../site/diagnostics/wording';
-import { SiteformError } from '../../site/errors';
-import { loadSite } from '../../site/load';
-import { shownPath } from '../../site/shown-path';
+import { loadSite } from '../../config/load';
+import { SiteformError } from '../../lib/errors';
+import { shownPath } from '../../lib/shown-path';
+import { count } from '../../lib/wording';
 import { printDiagnostics } from '../output';
 import { sitesDirOf } from '../sites';
 
@@ -40,8 +40,8 @@ export function addImport(program: Command): void {
     .option('--pool <names>', 'only the guests in these pools', names)
     .option('--tag <tags>', 'only the guests with one of these tags', names)
     .action(async (name: string, { vmid: vmids, pool: pools, tag: tags, ...connection }: Options) => {
-      const { ApiError, ProxmoxApi } = await import('../../live/proxmox');
-      const { importSite } = await import('../../import');
+      const { ApiError, ProxmoxApi } = await import('../../clients/proxmox/api');
+      const { importSite } = await import('../../operations/import');
       const api = new ProxmoxApi(connection);
       const { dir, guests, notes } = await importSite(api, sitesDirOf(program), name, { vmids, pools, tags }).catch(
         (error: unknown) => {

@@ -7,7 +7,7 @@ export function addInit(program: Command): void {
     .argument('[dir]', 'where to start it', '.')
     .option('--example <name>', 'the example site to start from', 'minimal')
     .action(async (dir: string, { example }: { example: string }) => {
-      const { init } = await import('../../scaffold/init');
+      const { init } = await import('../../operations/init/init');
       const { written, kept } = init(dir, example);
       for (const file of written) console.log(`Wrote ${file}`);
       for (const file of kept) console.log(`Kept  ${file}`);

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { existsSync } from 'node:fs';
-import { SiteformError } from '../../site/errors';
-import type { Site } from '../../site/model';
+import type { Site } from '../../config/model';
+import { SiteformError } from '../../lib/errors';
 import { lateAddressesIn, type MachineValues } from '../../steps/runner/late';
 import { requireSite } from '../sites';
 
@@ -24,7 +24,7 @@ export function addInventory(program: Command): void {
 
 /** Most of an inventory is of use without the state, so being unable to read it is only a warning. */
 async function deployedMachines(site: Site): Promise<Record<string, MachineValues>> {
-  const { machinesIn, readOutputs } = await import('../../deploy/outputs');
+  const { machinesIn, readOutputs } = await import('../../operations/deploy/outputs');
   try {
     return machinesIn(await readOutputs(site));
   } catch (error) {

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { SiteformError } from '../../site/errors';
-import { findSites } from '../../site/find';
-import { loadSite } from '../../site/load';
-import { STATE_NOT_MOVED } from '../../site/state/rules';
+import { findSites } from '../../config/folder/find';
+import { loadSite } from '../../config/load';
+import { STATE_NOT_MOVED } from '../../config/state/rules';
+import { SiteformError } from '../../lib/errors';
 import { outOption } from '../options';
 import { printDiagnostics } from '../output';
 import { sitesDirOf } from '../sites';
@@ -21,8 +21,8 @@ export function addMoveState(program: Command): void {
       printDiagnostics(errors);
       if (errors.length > 0) throw new SiteformError(`the site \`${name}\` has errors`);
 
-      const { engineName } = await import('../../terraform/programs');
-      const { moveState } = await import('../../state/move');
+      const { engineName } = await import('../../clients/programs');
+      const { moveState } = await import('../../operations/state/move');
       const workspace = { name, dir, outDir: out, engine: engineName() };
       console.log(await moveState(workspace, startEmpty));
     });

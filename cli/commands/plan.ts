@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { renderReview, REVIEW_FORMATS, type ReviewFormat } from '../../review/render';
-import type { Review } from '../../review/review';
-import type { Site } from '../../site/model';
-import type { Redactor } from '../../terraform/secrets';
+import type { Redactor } from '../../clients/secrets';
+import type { Site } from '../../config/model';
+import { renderReview, REVIEW_FORMATS, type ReviewFormat } from '../../operations/review/render';
+import type { Review } from '../../operations/review/review';
 import { allowDestroyOption, formatOption, outOption } from '../options';
 import { usesColor } from '../output';
 import { requireSite } from '../sites';
@@ -38,15 +38,15 @@ export function addPlan(program: Command): void {
 async function reviewOf(site: Site, options: Options): Promise<{ review: Review; redactor: Redactor }> {
   if (options.from !== undefined) {
     const [{ readSavedPlan }, { reviewPlan }] = await Promise.all([
-      import('../../review/saved'),
-      import('../../review/review'),
+      import('../../operations/review/saved'),
+      import('../../operations/review/review'),
     ]);
     const { plan, redactor } = readSavedPlan(site, options.from);
     return { review: reviewPlan(site, plan, options), redactor };
   }
   const [{ Session }, { propose }] = await Promise.all([
-    import('../../deploy/session'),
-    import('../../deploy/prepare'),
+    import('../../operations/deploy/session'),
+    import('../../operations/deploy/prepare'),
   ]);
   return Session.run(site, 'plan', options, async (session) => {
     const { review } = await propose(session, 'plan', options);

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { writeFileSync } from 'node:fs';
-import { reportAsJson, reportOf } from '../../report/report';
-import { reportAsText } from '../../report/terminal';
-import { SiteformError } from '../../site/errors';
+import { SiteformError } from '../../lib/errors';
+import { reportAsJson, reportOf } from '../../operations/report/report';
+import { reportAsText } from '../../operations/report/terminal';
 import { formatOption } from '../options';
 import { usesColor } from '../output';
 import { requireSite } from '../sites';
@@ -17,7 +17,7 @@ export function addReport(program: Command): void {
     .action(async (name: string, { format, html }: { format: 'text' | 'json'; html?: string }) => {
       const report = reportOf(requireSite(program, name));
       if (html !== undefined) {
-        const { reportAsHtml } = await import('../../report/page');
+        const { reportAsHtml } = await import('../../operations/report/page');
         writePage(html, reportAsHtml(report));
       }
       if (format === 'json') process.stdout.write(reportAsJson(report));

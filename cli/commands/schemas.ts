@@ -7,8 +7,8 @@ export function addSchemas(program: Command): void {
     .argument('[dir]', 'the repository', '.')
     .action(async (dir: string) => {
       const [{ schemaFiles }, { writeFiles }] = await Promise.all([
-        import('../../reference/json-schema'),
-        import('../../scaffold/init'),
+        import('../../operations/reference/json-schema'),
+        import('../../operations/init/init'),
       ]);
       const files = schemaFiles();
       writeFiles(dir, files);

@@ -17,7 +17,7 @@ export function addStep(program: Command): void {
     .action(async (siteName: string, name: string | undefined, { limit, check }: Options) => {
       const site = requireSite(program, siteName);
       if (name !== undefined) {
-        const { runSiteStep } = await import('../../deploy/run-step');
+        const { runSiteStep } = await import('../../operations/deploy/run-step');
         return runSiteStep(site, name, { limit: limit?.split(','), check });
       }
       const { steps } = (await import('../../steps/plan')).planSteps(site);

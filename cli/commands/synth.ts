@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { resolve } from 'node:path';
-import { hasErrors } from '../../site/diagnostics/diagnostic';
-import { count } from '../../site/diagnostics/wording';
-import { shownPath } from '../../site/shown-path';
+import { hasErrors } from '../../config/diagnostics/diagnostic';
+import { shownPath } from '../../lib/shown-path';
+import { count } from '../../lib/wording';
 import { outOption } from '../options';
 import { printDiagnostics } from '../output';
 import { loadSites } from '../sites';

@@ -24,7 +24,7 @@ export function addUp(program: Command): void {
     .action(async (name: string, { yes, timeout, ...options }: Options) => {
       const site = requireSite(program, name);
       const approve = askToApply('Apply this? [y/N]', (answer) => /^y(es)?$/i.test(answer), yes ? 'yes' : undefined);
-      const { up } = await import('../../deploy/up');
+      const { up } = await import('../../operations/deploy/up');
       await up(site, { ...options, timeoutS: timeout }, approve);
     });
 }

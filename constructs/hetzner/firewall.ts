@@ -1,6 +1,6 @@
 import { Construct } from 'constructs';
+import type { FirewallRule } from '../../config/hetzner/firewalls';
 import { Firewall } from '../../providers/generated/hcloud/firewall';
-import type { FirewallRule } from '../../site/hetzner/firewalls';
 import { named, renamedFrom } from '../terraform';
 import type { HetznerResourceProps } from './resource';
 

@@ -1,8 +1,8 @@
 import { Construct } from 'constructs';
+import type { Zone } from '../../config/hetzner/catalog';
 import { DataHcloudNetwork } from '../../providers/generated/hcloud/data-hcloud-network';
 import { Network } from '../../providers/generated/hcloud/network';
 import { NetworkSubnet } from '../../providers/generated/hcloud/network-subnet';
-import type { Zone } from '../../site/hetzner/catalog';
 import { named, RawBlock, renamedFrom } from '../terraform';
 import { type HetznerResourceProps, numericId } from './resource';
 

@@ -1,7 +1,7 @@
 import { Construct } from 'constructs';
+import { architectureOf } from '../../config/hetzner/catalog';
 import { Server } from '../../providers/generated/hcloud/server';
 import type { VolumeAttachment } from '../../providers/generated/hcloud/volume-attachment';
-import { architectureOf } from '../../site/hetzner/catalog';
 import { named, override, renamedFrom } from '../terraform';
 import type { HetznerFirewall } from './firewall';
 import type { HetznerSubnet } from './network';

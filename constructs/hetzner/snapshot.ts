@@ -1,7 +1,7 @@
 import { type ITerraformDependable, Token } from 'cdktf';
 import { Construct } from 'constructs';
+import type { Architecture } from '../../config/hetzner/catalog';
 import { DataHcloudImage } from '../../providers/generated/hcloud/data-hcloud-image';
-import type { Architecture } from '../../site/hetzner/catalog';
 import { named } from '../terraform';
 
 export interface HetznerSnapshotProps {

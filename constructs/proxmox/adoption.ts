@@ -1,6 +1,6 @@
 // What it takes for the provider to import a guest, and find nothing to change.
 import type { TerraformCondition, TerraformResource } from 'cdktf';
-import { type Adoption, adoptedNames, type Part } from '../../site/proxmox/spec/adoption';
+import { type Adoption, adoptedNames, type Part } from '../../config/proxmox/spec/adoption';
 import { addressOf, RawBlock } from '../terraform';
 
 type Arguments = Partial<Record<Part, readonly string[]>>;

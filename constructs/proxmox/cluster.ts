@@ -1,9 +1,10 @@
 import { TerraformLocal, type TerraformResource, TerraformStack, TerraformVariable } from 'cdktf';
 import { Construct } from 'constructs';
+import { VOUCHED_VMIDS } from '../../config/proxmox/spec/guest';
+import { addressName } from '../../lib/terraform-name';
 import { DataProxmoxVirtualEnvironmentContainers } from '../../providers/generated/proxmox/data-proxmox-virtual-environment-containers';
 import { DataProxmoxVirtualEnvironmentVms } from '../../providers/generated/proxmox/data-proxmox-virtual-environment-vms';
 import { ProxmoxProvider } from '../../providers/generated/proxmox/provider';
-import { addressName } from '../../site/terraform-name';
 import { dependOn, named, RawBlock } from '../terraform';
 
 export interface ProxmoxClusterProps {
@@ -17,9 +18,6 @@ export interface ProxmoxClusterProps {
 
 /** An expression for what the cluster holds at the start of a plan: each guest and template, by VMID. */
 export const LIVE_GUESTS = 'local.proxmox_guests';
-
-/** The variable by which siteform's own commands lift the checks that they have made themselves. */
-export const VOUCHED_VMIDS = 'siteform_vouched_vmids';
 
 /** The connection to a Proxmox cluster or standalone host. A stack has one, and every guest is given it. */
 export class ProxmoxCluster extends Construct {

@@ -1,18 +1,18 @@
 import type { TerraformCondition } from 'cdktf';
 import { Construct } from 'constructs';
-import {
-  VirtualEnvironmentContainer,
-  type VirtualEnvironmentContainerMountPoint,
-} from '../../providers/generated/proxmox/virtual-environment-container';
-import { isLeftAlone } from '../../site/proxmox/spec/adoption';
+import { isLeftAlone } from '../../config/proxmox/spec/adoption';
 import {
   type ContainerOptions,
   type ContainerSpec,
   containerSpec,
   type MountSpec,
   volumeSize,
-} from '../../site/proxmox/spec/container';
-import { bySlot, slotNumber } from '../../site/proxmox/spec/guest';
+} from '../../config/proxmox/spec/container';
+import { bySlot, slotNumber } from '../../config/proxmox/spec/guest';
+import {
+  VirtualEnvironmentContainer,
+  type VirtualEnvironmentContainerMountPoint,
+} from '../../providers/generated/proxmox/virtual-environment-container';
 import { addressOf, RawBlock } from '../terraform';
 import { CONTAINER_PARTS, foreignToContainer, leftAlone } from './adoption';
 import {

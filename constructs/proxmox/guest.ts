@@ -1,8 +1,6 @@
 // What the VM and container constructs share.
 import type { TerraformCondition, TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
-import { PoolMembership } from '../../providers/generated/proxmox/pool-membership';
-import { withoutPrefix } from '../../site/addresses';
 import {
   bySlot,
   type GuestOptions,
@@ -11,10 +9,13 @@ import {
   type NicOptions,
   ownerNote,
   type Slots,
-} from '../../site/proxmox/spec/guest';
+  VOUCHED_VMIDS,
+} from '../../config/proxmox/spec/guest';
+import { withoutPrefix } from '../../lib/addresses';
+import { PoolMembership } from '../../providers/generated/proxmox/pool-membership';
 import { addressOf, dependOn, named, override, renamedFrom } from '../terraform';
 import { importAs, isTheAdopted } from './adoption';
-import { LIVE_GUESTS, type ProxmoxCluster, VOUCHED_VMIDS } from './cluster';
+import { LIVE_GUESTS, type ProxmoxCluster } from './cluster';
 import type { Pool } from './pool';
 
 export interface GuestProps {

@@ -1,11 +1,11 @@
 // A VM's settings in the provider's words.
+import { bySlot } from '../../config/proxmox/spec/guest';
+import { CLOUD_INIT_SLOT, type DiskSpec, isoSlot, type VmSpec } from '../../config/proxmox/spec/vm';
 import type {
   VirtualEnvironmentVmConfig,
   VirtualEnvironmentVmDisk,
   VirtualEnvironmentVmInitialization,
 } from '../../providers/generated/proxmox/virtual-environment-vm';
-import { bySlot } from '../../site/proxmox/spec/guest';
-import { CLOUD_INIT_SLOT, type DiskSpec, isoSlot, type VmSpec } from '../../site/proxmox/spec/vm';
 import { dnsBlock, ipConfigs } from './guest';
 import type { Image } from './image';
 import type { PciMapping } from './mapping';

@@ -1,12 +1,12 @@
 import type { TerraformCondition } from 'cdktf';
 import { Construct } from 'constructs';
+import { bySlot, type Slots } from '../../config/proxmox/spec/guest';
+import { type VmOptions, type VmSpec, vmSpec } from '../../config/proxmox/spec/vm';
 import {
   VirtualEnvironmentVm,
   type VirtualEnvironmentVmClone,
   type VirtualEnvironmentVmConfig,
 } from '../../providers/generated/proxmox/virtual-environment-vm';
-import { bySlot, type Slots } from '../../site/proxmox/spec/guest';
-import { type VmOptions, type VmSpec, vmSpec } from '../../site/proxmox/spec/vm';
 import { addressOf, dependOn, editBlock } from '../terraform';
 import { foreignToVm, leftAlone, VM_PARTS } from './adoption';
 import { LIVE_GUESTS } from './cluster';

@@ -1,5 +1,5 @@
-import { installerImage } from '../../site/talos/image';
-import { hasHostnameDocument } from '../../site/talos/versions';
+import { installerImage } from '../../config/talos/image';
+import { hasHostnameDocument } from '../../config/talos/versions';
 import type { TalosClusterProps, TalosNodeProps } from './props';
 
 const HETZNER_TIME_SERVERS = ['ntp1.hetzner.de', 'ntp2.hetzner.com', 'ntp3.hetzner.net'];

@@ -1,6 +1,6 @@
 import type { TerraformResource } from 'cdktf';
-import type { TalosImage } from '../../site/talos/image';
-import type { Taint } from '../../site/talos/node';
+import type { TalosImage } from '../../config/talos/image';
+import type { Taint } from '../../config/talos/node';
 
 export interface TalosNodeProps {
   /** Names its Terraform resources. */

@@ -1,10 +1,10 @@
+import execa from 'execa';
 import { spawn } from 'node:child_process';
 import { appendFileSync, mkdtempSync, readFileSync } from 'node:fs';
 import type { Server, Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect as connectTls } from 'node:tls';
-import execa from 'execa';
 import { Agent, fetch, type RequestInit, type Response } from 'undici';
 import { Host, type HostOptions } from './hosts';
 import { toolEnvironment } from './tools';

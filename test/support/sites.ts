@@ -1,9 +1,9 @@
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { renderDiagnostics } from '../../site/diagnostics/render';
-import { loadSite } from '../../site/load';
-import { packageRoot } from '../../site/package-root';
+import { renderDiagnostics } from '../../config/diagnostics/render';
+import { loadSite } from '../../config/load';
+import { packageRoot } from '../../lib/package-root';
 
 export type Files = Record<string, string | Buffer>;
 

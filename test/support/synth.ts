@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Site } from '../../site/model';
-import { stackFolder } from '../../site/stack-folder';
+import type { Site } from '../../config/model';
+import { stackFolder } from '../../config/state/stack-folder';
 import { stackFile, synthesize } from '../../stacks/synth';
 
 /** Where a site from `siteOf` is synthesized to. */

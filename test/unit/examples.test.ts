@@ -2,8 +2,8 @@ import Ajv from 'ajv';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { schemaFile, schemaFiles } from '../../reference/json-schema';
-import { packageRoot } from '../../site/package-root';
+import { packageRoot } from '../../lib/package-root';
+import { schemaFile, schemaFiles } from '../../operations/reference/json-schema';
 import { diagnose, exampleDir, exampleText, siteOf } from '../support/sites';
 import { synth, writtenInventory } from '../support/synth';
 

@@ -1,4 +1,4 @@
-// What Hetzner sells. This is kept apart from the table in site/hetzner/, so that a mistake there is not repeated here.
+// What Hetzner sells. This is kept apart from the table in config/hetzner/, so that a mistake there is not repeated here.
 
 const place = (id: number, name: string, network_zone: string, city: string, country: string) => ({
   id,

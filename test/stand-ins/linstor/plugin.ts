@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import type { LinstorApi } from './index';
+import type { LinstorApi } from '.';
 
 const resourceOf = (volume: string) => volume.replace(/^(pm-[0-9a-f]{8})_\d+$/, '$1');
 

@@ -1,4 +1,4 @@
-import { examine } from '../../../doctor';
+import { examine } from '../../../operations/doctor';
 import { HetznerApi } from '../../stand-ins/hetzner';
 import { serveLocally } from '../../support/live';
 import { exampleText, PUBLIC_KEY, siteOf } from '../../support/sites';

@@ -1,5 +1,5 @@
-import { examine } from '../../../doctor';
-import { renderDiagnostics } from '../../../site/diagnostics/render';
+import { renderDiagnostics } from '../../../config/diagnostics/render';
+import { examine } from '../../../operations/doctor';
 import { grantsFor } from '../../../steps/proxmox-privileges';
 import { clusters, Proxmox, unprepared } from '../../stand-ins/proxmox';
 import { localEnv } from '../../support/live';

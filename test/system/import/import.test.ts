@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { parse } from 'yaml';
-import { importSite } from '../../../import';
-import type { Limits } from '../../../import/select';
-import { ProxmoxApi } from '../../../live/proxmox';
-import { loadSite } from '../../../site/load';
+import { ProxmoxApi } from '../../../clients/proxmox/api';
+import { loadSite } from '../../../config/load';
+import { importSite } from '../../../operations/import';
+import type { Limits } from '../../../operations/import/select';
 import { planSteps } from '../../../steps/plan';
 import type { Proxmox } from '../../stand-ins/proxmox';
 import { localEnv } from '../../support/live';

@@ -1,5 +1,5 @@
-import { join } from 'node:path';
 import { readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { parse } from 'yaml';
 import { describeAsRoot } from '../../support/network';
 import { waitFor } from '../../support/tools';

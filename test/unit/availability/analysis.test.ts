@@ -1,5 +1,5 @@
-import { outagesOf } from '../../../site/availability/analysis';
-import type { Site } from '../../../site/model';
+import { outagesOf } from '../../../config/availability/analysis';
+import type { Site } from '../../../config/model';
 import { exampleText, type Files, siteOf } from '../../support/sites';
 import { cluster, DRBD } from './sites';
 

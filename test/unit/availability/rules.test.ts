@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs';
-import { availabilityRules } from '../../../site/availability/rules';
+import { availabilityRules } from '../../../config/availability/rules';
 import { diagnose, exampleDir, exampleText, testRule } from '../../support/sites';
 import { cluster, DRBD } from './sites';
 

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { packageRoot } from '../../../site/package-root';
+import { packageRoot } from '../../../lib/package-root';
 import { exampleDir, writeSite } from '../../support/sites';
 
 /** A repository with a good site, `minimal`, and a bad one. */

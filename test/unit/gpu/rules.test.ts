@@ -1,4 +1,4 @@
-import { renderDiagnostics } from '../../../site/diagnostics/render';
+import { renderDiagnostics } from '../../../config/diagnostics/render';
 import { diagnose, exampleText, testRule } from '../../support/sites';
 import { IDS, lab, MODEL } from './lab';
 

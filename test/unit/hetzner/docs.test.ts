@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse, stringify } from 'yaml';
-import { packageRoot } from '../../../site/package-root';
+import { packageRoot } from '../../../lib/package-root';
 import { diagnose, siteOf } from '../../support/sites';
 import { synth } from '../../support/synth';
 

@@ -1,4 +1,4 @@
-import { renderDiagnostics } from '../../../site/diagnostics/render';
+import { renderDiagnostics } from '../../../config/diagnostics/render';
 import { diagnose, siteOf, testRule } from '../../support/sites';
 import { k3sSite, SERVERS, VMS } from './support';
 

@@ -1,9 +1,9 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { loadEnv } from '../../../live/env';
-import { renderDiagnostics } from '../../../site/diagnostics/render';
-import { loadSite } from '../../../site/load';
+import { loadEnv } from '../../../clients/env';
+import { renderDiagnostics } from '../../../config/diagnostics/render';
+import { loadSite } from '../../../config/load';
 import { diagnose, exampleText, type Files, siteOf, writeSite } from '../../support/sites';
 import { synth } from '../../support/synth';
 import { k3sSite, SERVERS } from '../k3s/support';

@@ -1,5 +1,5 @@
-import { renderDiagnostics } from '../../../site/diagnostics/render';
-import { LIMITS } from '../../../site/file-rules';
+import { renderDiagnostics } from '../../../config/diagnostics/render';
+import { LIMITS } from '../../../config/folder/rules';
 import { diagnose, exampleText, type Files, PUBLIC_KEY, testRule } from '../../support/sites';
 
 const container = (keys: string) => ({

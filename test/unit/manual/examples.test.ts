@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { renderDiagnostics } from '../../../site/diagnostics/render';
-import { merged } from '../../../site/records';
+import { renderDiagnostics } from '../../../config/diagnostics/render';
+import { merged } from '../../../lib/records';
 import { blocksOf, PAGES } from '../../support/manual';
 import { diagnose, exampleDir, exampleText } from '../../support/sites';
 

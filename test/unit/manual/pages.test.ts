@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { generatedPages } from '../../../cli/manual';
-import { fileRules } from '../../../site/file-rules';
-import { packageRoot } from '../../../site/package-root';
-import { ruleCatalog, siteRules } from '../../../site/rules';
+import { fileRules } from '../../../config/folder/rules';
+import { ruleCatalog, siteRules } from '../../../config/rules';
+import { packageRoot } from '../../../lib/package-root';
 import { filesIn, PAGES, textOf } from '../../support/manual';
 
 test.each(Object.entries(generatedPages()))('%s is as `npm run docs` writes it', (file, text) => {

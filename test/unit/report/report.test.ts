@@ -1,9 +1,9 @@
+import execa from 'execa';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import execa from 'execa';
-import { reportOf } from '../../../report/report';
-import { reportAsText } from '../../../report/terminal';
-import { packageRoot } from '../../../site/package-root';
+import { packageRoot } from '../../../lib/package-root';
+import { reportOf } from '../../../operations/report/report';
+import { reportAsText } from '../../../operations/report/terminal';
 import { exampleText, siteOf, writeSite } from '../../support/sites';
 
 const report = (example: string, files = {}) => reportOf(siteOf(files, { example }));

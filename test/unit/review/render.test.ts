@@ -1,6 +1,6 @@
-import { renderReview, REVIEW_FORMATS } from '../../../review/render';
-import { reviewPlan } from '../../../review/review';
-import { Redactor } from '../../../terraform/secrets';
+import { Redactor } from '../../../clients/secrets';
+import { renderReview, REVIEW_FORMATS } from '../../../operations/review/render';
+import { reviewPlan } from '../../../operations/review/review';
 import { siteOf } from '../../support/sites';
 
 const site = siteOf({}, { example: 'hetzner-talos' });

@@ -1,4 +1,4 @@
-import { diskImageUrl, installerImage, schematicOf } from '../../../site/talos/image';
+import { diskImageUrl, installerImage, schematicOf } from '../../../config/talos/image';
 
 test.each([
   [[], '376567988ad370138ad8b2698212367b8edcb69b5fd68c80be1f2ec7d603b4ba'],

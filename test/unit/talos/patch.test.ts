@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { parse } from 'yaml';
-import { readPatch } from '../../../site/talos/patch';
-import { Source } from '../../../site/yaml/source';
+import { readPatch } from '../../../config/talos/patch';
+import { Source } from '../../../config/yaml/source';
 
 const read = (text: string) => readPatch('a.yaml', undefined as never, new Source('a.yaml', text));
 

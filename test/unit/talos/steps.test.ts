@@ -1,4 +1,4 @@
-import { fetchKubeconfig, fetchTalosconfig } from '../../../deploy/credentials';
+import { fetchKubeconfig, fetchTalosconfig } from '../../../operations/deploy/credentials';
 import { talosSteps } from '../../../steps/talos';
 import { exampleText, siteOf } from '../../support/sites';
 

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { packageRoot } from '../../../site/package-root';
-import { renderComment } from '../../../workflows/comment';
+import { packageRoot } from '../../../lib/package-root';
+import { renderComment } from '../../../operations/ci/comment';
 
 const files = ['.github', '.forgejo'].flatMap((forge) =>
   readdirSync(join(packageRoot, 'templates', forge, 'workflows')).map((file) => join(forge, 'workflows', file)),

@@ -1,0 +1,76 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { shownPath } from '../../lib/shown-path';
+import { nearest } from '../../lib/wording';
+import type { Problem } from '../diagnostics/rule';
+import { Source } from '../yaml/source';
+import { DUPLICATE_FILE, LIMITS, TOO_LARGE, UNKNOWN_FILE, UNREADABLE_FILE } from './rules';
+
+/** Reads the files of one site, and adds what is wrong with them to `problems`. */
+export class SiteFolder {
+  private readonly sources = new Map<string, Source | undefined>();
+
+  constructor(
+    readonly dir: string,
+    private readonly problems: Problem[],
+  ) {}
+
+  /** The names of the site files that are there, by their stem: `proxmox` for `proxmox.yaml` or `proxmox.yml`. */
+  list(stems: readonly string[]): Map<string, string> {
+    const found = new Map<string, string>();
+    for (const file of readdirSync(this.dir).sort()) {
+      const [, stem = '', extension = ''] = /^([^.]+)\.?(.*)$/.exec(file) ?? [];
+      const isYaml = /^ya?ml$/.test(extension);
+      const twin = found.get(stem);
+      if (isYaml && twin) {
+        this.report(DUPLICATE_FILE, file, `the site has both ${twin} and ${file}`, 'join them into one file');
+      } else if (isYaml && stems.includes(stem)) {
+        found.set(stem, file);
+      } else if (nearest(extension, ['yaml', 'yml']) || /^ya?ml\.txt$/.test(extension)) {
+        const meant = nearest(stem, stems);
+        if (meant) this.report(UNKNOWN_FILE, file, `siteform reads no ${file}`, `rename it to ${meant}.yaml`);
+      }
+    }
+    return found;
+  }
+
+  /** A file's text, by its path from the site's folder. Undefined if it is absent, or is reported as unreadable. */
+  read(file: string): Source | undefined {
+    if (!this.sources.has(file)) this.sources.set(file, this.readOnce(file));
+    return this.sources.get(file);
+  }
+
+  private readOnce(file: string): Source | undefined {
+    const path = resolve(this.dir, file);
+    try {
+      const stats = statSync(path, { throwIfNoEntry: false });
+      if (!stats?.isFile()) return undefined;
+      if (stats.size <= LIMITS.fileMb * 2 ** 20) return this.ifText(Source.decode(shownPath(path), readFileSync(path)));
+      this.report(TOO_LARGE, file, `${file} is larger than ${LIMITS.fileMb} MB`, 'split the site');
+    } catch (error) {
+      this.report(
+        UNREADABLE_FILE,
+        file,
+        `${file} cannot be read: ${(error as Error).message}`,
+        'check its path and permissions',
+      );
+    }
+    return undefined;
+  }
+
+  private ifText(source: Source): Source | undefined {
+    const odd = source.text.search(/[\0\ufffd]/);
+    if (odd < 0) return source;
+    this.problems.push({
+      rule: UNREADABLE_FILE,
+      at: source.span(odd),
+      message: 'this is not UTF-8',
+      help: 'save the file as UTF-8',
+    });
+    return undefined;
+  }
+
+  report(rule: Problem['rule'], file: string, message: string, help: string): void {
+    this.problems.push({ rule, at: new Source(shownPath(join(this.dir, file)), '').span(0), message, help });
+  }
+}

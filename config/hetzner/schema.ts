@@ -1,0 +1,108 @@
+import * as z from 'zod';
+import type { FileSpec } from '../format/file';
+import { foreignSettings, hostLabel, ipv4 } from '../format/values';
+import { machineKeys } from '../machines/schema';
+import { child, inherit, mapValues } from '../yaml/inherit';
+import { marks } from '../yaml/marks';
+import type { Node } from '../yaml/tree';
+import { ZONES } from './catalog';
+import { firewallSchema } from './firewall-schema';
+import { loadBalancerSchema } from './load-balancer-schema';
+import { labels, location, range } from './values';
+
+const volume = z
+  .strictObject({
+    size_gb: z.int().min(10).max(10240).describe('Its size. A volume can grow, but never shrink.'),
+    format: z
+      .enum(['ext4', 'xfs'])
+      .optional()
+      .describe('Format it when it is made, and mount it under `/mnt`. Default: a blank disk.'),
+    protect: z.boolean().optional().describe('Refuse to destroy it. Default: as its server.'),
+  })
+  .register(marks, { inherits: true });
+
+const { renamed_from, ...inheritedMachineKeys } = machineKeys;
+
+/** What a pool gives to its servers, and each of them may override. */
+const shared = z.strictObject({
+  server_type: z
+    .string()
+    .regex(/^[a-z][a-z0-9-]*$/, 'a server type in lower case, such as `cpx22`')
+    .describe('The server type. The `cax` types are Arm.'),
+  location: location.describe('Where it runs. Changing this replaces the server and its volumes.'),
+  image: z
+    .string()
+    .regex(/^\w[\w.-]*$/, 'a name such as `debian-13`, or an id')
+    .optional()
+    .describe('The image of a server that does not run Talos. A change reaches only new servers.'),
+  image_selector: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('Boot from the newest snapshot whose labels match, such as `os=talos,version=v1.12.2`.'),
+  cloud_config: foreignSettings
+    .optional()
+    .describe("Added to siteform's cloud-init settings. A change reaches only new servers."),
+  placement_group: hostLabel.optional().describe('Servers that name the same group run on different hosts.'),
+  public_ipv4: z.boolean().optional().describe('Whether it has a public IPv4 address. Default: true.'),
+  public_ipv6: z.boolean().optional().describe('Whether it has a public IPv6 network. Default: true.'),
+  backups: z.boolean().optional().describe("Whether Hetzner backs up the server's own disk daily. Default: false."),
+  keep_disk: z
+    .boolean()
+    .optional()
+    .describe('`false` grows the disk with a larger type, after which there is no way back. Default: true.'),
+  labels: labels.optional().describe('Hetzner labels.'),
+  volumes: z.record(hostLabel, volume).optional().describe('Volumes to attach, by name.'),
+  ...inheritedMachineKeys,
+});
+
+const server = shared
+  .extend({
+    ip: ipv4.describe("Its private address, in the pool's subnet."),
+    renamed_from: renamed_from.describe('Its former name, as `<pool>-<server>`. The server and its volumes are kept.'),
+  })
+  .register(marks, { inherits: true });
+
+const pool = shared.partial().extend({
+  subnet: range(30).describe("The pool's range within the network."),
+  renamed_from: hostLabel.optional().describe("The pool's former name. Its subnet, servers and volumes are kept."),
+  servers: z.record(hostLabel, server).default({}).describe('Its servers. Each is a machine named `<pool>-<server>`.'),
+});
+
+const network = z.strictObject({
+  zone: z.enum(ZONES).default('eu-central').describe('The network zone, in which every server must lie.'),
+  cidr: range(24)
+    .optional()
+    .describe('The private range that holds all subnets. Needed unless `existing_id` is given.'),
+  existing_id: z.int().min(1).optional().describe('Add the subnets to this network, which siteform never deletes.'),
+});
+
+const schema = z
+  .strictObject({
+    name_prefix: hostLabel.optional().describe('Goes before every name in Hetzner, so that sites can share a project.'),
+    labels: labels.default({}).describe('Hetzner labels for everything in the site.'),
+    existing_ssh_keys: z
+      .array(z.string().min(1))
+      .default([])
+      .describe('Names of SSH keys in the project. Without one, Hetzner mails a root password for each new server.'),
+    network: network.describe('The private network.'),
+    firewall: firewallSchema.prefault({}).describe('What may reach the public addresses. Default: nothing.'),
+    pools: z.record(hostLabel, pool).default({}).describe('Groups of servers that share a subnet and their settings.'),
+    load_balancers: z.record(hostLabel, loadBalancerSchema).default({}).describe('Load balancers, by name.'),
+  })
+  .describe('One Hetzner Cloud project. The token comes from `HCLOUD_TOKEN`.');
+
+function inheritFromPool(pool: Node): Node {
+  if (pool.kind !== 'map') return pool;
+  const defaults = { ...pool, entries: new Map([...pool.entries].filter(([key]) => Object.hasOwn(shared.shape, key))) };
+  return mapValues(pool, (value) =>
+    value === child(pool, 'servers') ? mapValues(value, (own) => inherit(defaults, own)) : value,
+  );
+}
+
+export type HetznerFile = z.output<typeof schema>;
+export type ServerSettings = z.output<typeof server>;
+export const hetznerFile = {
+  schema,
+  inherit: (root) => mapValues(root, (value, key) => (key === 'pools' ? mapValues(value, inheritFromPool) : value)),
+} satisfies FileSpec;

@@ -1,0 +1,196 @@
+import { mapRecord } from '../../lib/records';
+import { type GitSource, resolveGit } from '../flux/git';
+import { resolveFlux } from '../flux/model';
+import { byName, type Declared, declared, type Parsed } from '../format/file';
+import type { KubernetesCluster, Member } from '../kubernetes/clusters';
+import type { Machine } from '../machines/model';
+import { type MachineSelector, matches } from '../machines/selection';
+import type { ServiceContext } from '../model';
+import type { Place } from '../yaml/tree';
+import type { ClusterSettings, K3sFile, NodeGroupSettings } from './schema';
+
+export type K3sRole = 'server' | 'witness' | 'agent';
+/** The keys of k3s's own config.yaml. */
+export type K3sConfig = Readonly<Record<string, unknown>>;
+
+export interface K3sNode extends Member {
+  /** Its name in Kubernetes: the machine's, in lower case. */
+  readonly name: string;
+  readonly role: K3sRole;
+  /** `servers`, `witnesses`, or its group under `agents`. */
+  readonly group: Place;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly taints: readonly string[];
+  /** All its settings that come from the site. */
+  readonly config: K3sConfig;
+  /** The same for secret settings, each with the name of its secret. */
+  readonly secretConfig: Readonly<Record<string, string>>;
+}
+
+export interface RebootTime {
+  readonly node: K3sNode;
+  /** `HH:MM` */
+  readonly time: string;
+  readonly at: Place;
+}
+
+export interface AnsiblePull extends GitSource {
+  readonly playbook: string;
+  readonly everyMinutes: number;
+}
+
+export interface K3sCluster extends KubernetesCluster {
+  /** The release of k3s. */
+  readonly version: string;
+  readonly mirror?: string;
+  /** The name of a secret, as is `agentToken`. */
+  readonly token: string;
+  readonly agentToken?: string;
+  /** Servers, then witnesses, then agents. */
+  readonly members: readonly K3sNode[];
+  readonly voters: readonly K3sNode[];
+  readonly apiServers: readonly K3sNode[];
+  /** The name or address by which users reach the API. Absent where that is a server's own. */
+  readonly endpoint?: string;
+  readonly vipImage?: string;
+  readonly tlsSans: readonly string[];
+  readonly packages: readonly string[];
+  readonly kernelModules: readonly string[];
+  /** Names and patterns of PCI mappings, as typed. */
+  readonly scheduledGpus: readonly { readonly pattern: string; readonly at: Place }[];
+  readonly rebootTimes: readonly RebootTime[];
+  /** The keys of `reboot_times` that name no node of this cluster. */
+  readonly strayRebootTimes: readonly Declared[];
+  readonly ansiblePull?: AnsiblePull;
+}
+
+export interface K3s {
+  readonly at: Place;
+  readonly clusters: readonly K3sCluster[];
+  readonly machines: readonly Machine[];
+}
+
+/** A witness still runs a kubelet. */
+const WITNESS_TAINT = 'node-role.kubernetes.io/etcd=true:NoExecute';
+
+export function resolveK3s({ value, at }: Parsed<K3sFile>, { machines }: ServiceContext): K3s {
+  const clusters = declared(value.clusters, at.get('clusters')).map((cluster) => resolveCluster(cluster, machines));
+  return { at, clusters, machines: clusters.flatMap(({ members }) => members.map(({ machine }) => machine)) };
+}
+
+function resolveCluster(cluster: ClusterSettings & Declared, selector: MachineSelector): K3sCluster {
+  const { name, at, endpoint, ansible_pull: pull } = cluster;
+  const firstSelection = selector.selections.length;
+  const nodesOf = (role: K3sRole, group: NodeGroupSettings, place: Place): K3sNode[] =>
+    resolveGroup(cluster, role, group, place, selector);
+  const apiServers = nodesOf('server', cluster.servers, at.get('servers'));
+  const voters = [
+    ...apiServers,
+    ...(cluster.witnesses ? nodesOf('witness', cluster.witnesses, at.get('witnesses')) : []),
+  ];
+  const isComplete = selector.selections.slice(firstSelection).every(({ machines }) => machines.length > 0);
+  const agents = declared(cluster.agents, at.get('agents')).flatMap((group) => nodesOf('agent', group, group.at));
+  const members = [...voters, ...agents];
+
+  return {
+    name,
+    at,
+    version: cluster.version,
+    kubernetesVersion: cluster.version,
+    mirror: cluster.mirror?.replace(/\/+$/, ''),
+    token: cluster.token.secret,
+    agentToken: cluster.agent_token?.secret,
+    members,
+    voters,
+    apiServers,
+    isComplete: isComplete && at.has('witnesses') === (cluster.witnesses !== undefined),
+    endpoint: endpoint.host ?? endpoint.vip,
+    vip: endpoint.vip,
+    vipImage: endpoint.vip_image,
+    tlsSans: [endpoint.vip, ...cluster.tls_sans].filter((san) => san !== undefined),
+    podCidr: cluster.pod_cidr,
+    serviceCidr: cluster.service_cidr,
+    packages: cluster.packages,
+    kernelModules: [...new Set(['overlay', 'br_netfilter', ...cluster.kernel_modules])],
+    scheduledGpus: cluster.scheduled_gpus.map((pattern, index) => ({ pattern, at: at.get('scheduled_gpus', index) })),
+    ...resolveRebootTimes(cluster.reboot_times, members, at.get('reboot_times')),
+    ansiblePull: pull && {
+      ...resolveGit(pull, at.get('ansible_pull')),
+      playbook: pull.playbook,
+      everyMinutes: pull.every_minutes,
+    },
+    flux: cluster.flux && resolveFlux(cluster.flux, at.get('flux')),
+  };
+}
+
+function resolveGroup(
+  cluster: ClusterSettings,
+  role: K3sRole,
+  group: NodeGroupSettings,
+  at: Place,
+  selector: MachineSelector,
+): K3sNode[] {
+  const shared = role === 'agent' ? { config: {}, secretConfig: {} } : voterSettings(cluster);
+  const config = Object.entries({ ...shared.config, ...group.config }).filter(([, value]) => value != null);
+  return selector.select(group.machines, at.get('machines')).map((machine) => ({
+    name: machine.name.toLowerCase(),
+    machine,
+    at: at.get(
+      'machines',
+      group.machines.findIndex((pattern) => matches(pattern, machine.name)),
+    ),
+    role,
+    group: at,
+    labels: group.labels,
+    taints: [...new Set([...(role === 'witness' ? [WITNESS_TAINT] : []), ...group.taints])],
+    config: Object.fromEntries(config),
+    secretConfig: shared.secretConfig,
+  }));
+}
+
+/** What every server and witness must agree on, and so gets from this one place. */
+function voterSettings(cluster: ClusterSettings): Pick<K3sNode, 'config' | 'secretConfig'> {
+  const { schedule, retention, s3 } = cluster.snapshots;
+  return {
+    config: {
+      'cluster-cidr': cluster.pod_cidr,
+      'service-cidr': cluster.service_cidr,
+      disable: cluster.disable.toSorted(),
+      'etcd-snapshot-schedule-cron': schedule,
+      'etcd-snapshot-retention': retention,
+      'etcd-s3': s3 && true,
+      'etcd-s3-bucket': s3?.bucket,
+      'etcd-s3-endpoint': s3?.endpoint?.replace(/^https:\/\/|\/$/g, ''),
+      'etcd-s3-region': s3?.region,
+      'etcd-s3-folder': s3?.folder,
+      ...cluster.config,
+    },
+    secretConfig: {
+      ...mapRecord(cluster.secret_config, ({ secret }) => secret),
+      ...(s3 && { 'etcd-s3-access-key': s3.access_key.secret, 'etcd-s3-secret-key': s3.secret_key.secret }),
+    },
+  };
+}
+
+/** A node's own name goes before a pattern, and a longer pattern before a shorter, wherever they stand. */
+function resolveRebootTimes(
+  times: Readonly<Record<string, string>>,
+  nodes: readonly K3sNode[],
+  at: Place,
+): Pick<K3sCluster, 'rebootTimes' | 'strayRebootTimes'> {
+  const entries = Object.entries(times)
+    .map(([name, time]) => ({
+      name,
+      time: time.padStart(5, '0'),
+      at: at.get(name),
+    }))
+    .sort((a, b) => b.name.length - a.name.length || byName(a, b));
+  return {
+    rebootTimes: nodes.flatMap((node) => {
+      const fitting = entries.filter(({ name }) => matches(name, node.machine.name));
+      const entry = fitting.find(({ name }) => name === node.machine.name) ?? fitting[0];
+      return entry ? [{ node, time: entry.time, at: entry.at }] : [];
+    }),
+    strayRebootTimes: entries.filter(({ name }) => !nodes.some(({ machine }) => matches(name, machine.name))),
+  };
+}

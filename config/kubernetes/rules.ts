@@ -1,0 +1,143 @@
+import { isHostIn, overlaps, subnetOf } from '../../lib/addresses';
+import { groupBy } from '../../lib/records';
+import { allOf } from '../../lib/wording';
+import { duplicates, type Rule, rulesForEach } from '../diagnostics/rule';
+import { fluxRules } from '../flux/rules';
+import { type KubernetesCluster, kubernetesClusters } from './clusters';
+import { siteAddresses, siteSubnets, subnetsOf, vipsOf } from './site-network';
+
+const evenVoters: Rule<KubernetesCluster> = {
+  name: 'even-voters',
+  severity: 'error',
+  why: 'etcd needs a majority. An even number of voters survives no more failures than one fewer would, and has one more machine to fail: with two, losing either stops the cluster.',
+  *check({ name, voters, apiServers, isComplete }) {
+    const last = apiServers.at(-1);
+    if (!isComplete || !last || new Set(voters.map(({ machine }) => machine)).size % 2 === 1) return;
+    yield {
+      at: last.at,
+      message: `the cluster \`${name}\` has ${voters.length} etcd voters`,
+      help: 'add one or take one away. On k3s, a small machine under `witnesses` will do',
+    };
+  },
+};
+
+const votersOnOneHost: Rule<KubernetesCluster> = {
+  name: 'voters-on-one-host',
+  severity: 'warning',
+  why: 'When one Proxmox node holds a majority of the etcd voters, the cluster stops with that node, however many voters it has.',
+  *check({ name, voters, isComplete }) {
+    if (!isComplete || voters.length < 3) return;
+    for (const [node, together] of groupBy(voters, ({ machine }) => (machine.kind === 'server' ? '' : machine.node))) {
+      const last = together.at(-1);
+      if (!node || !last || 2 * together.length <= voters.length) continue;
+      const names = allOf(together.map(({ machine }) => machine.name));
+      yield {
+        at: last.at,
+        first: last.machine.at.get('node'),
+        message: `${names} are on \`${node}\`, so the cluster \`${name}\` loses its quorum with that node`,
+        help: 'put each voter on a node of its own',
+      };
+    }
+  },
+};
+
+const rangeOverlap: Rule<KubernetesCluster> = {
+  name: 'cluster-range-overlap',
+  severity: 'error',
+  why: 'A node routes the pod and service ranges into the cluster, so nothing else in them can be reached from it. Neither range can change once the cluster exists.',
+  *check({ at, podCidr, serviceCidr }, site) {
+    const help = 'choose a range that nothing else uses';
+    if (overlaps(podCidr, serviceCidr)) {
+      const message = `the service range ${serviceCidr} overlaps the pod range ${podCidr}`;
+      yield { at: at.get(at.has('service_cidr') ? 'service_cidr' : 'pod_cidr'), message, help };
+    }
+    const used = [...siteSubnets(site), ...siteAddresses(site).map((own) => ({ ...own, cidr: `${own.address}/32` }))];
+    for (const [kind, range] of Object.entries({ pod: podCidr, service: serviceCidr })) {
+      const clash = used.find(({ cidr }) => overlaps(range, cidr));
+      if (!clash) continue;
+      yield {
+        at: at.get(`${kind}_cidr`),
+        first: clash.at,
+        message: `the ${kind} range ${range} overlaps ${clash.cidr.replace(/\/32$/, '')}, ${clash.what}`,
+        help: `set \`${kind}_cidr\` to a range that nothing else uses`,
+      };
+    }
+  },
+};
+
+const vipOutsideSubnet: Rule<KubernetesCluster> = {
+  name: 'vip-outside-subnet',
+  severity: 'error',
+  why: 'A VIP is announced by ARP, which reaches only the subnet that the machines are on. Hetzner Cloud carries no ARP at all.',
+  *check({ vip, apiServers, ...cluster }) {
+    if (vip === undefined) return;
+    const at = cluster.at.get('endpoint', 'vip');
+    for (const { machine } of apiServers) {
+      const subnets = subnetsOf(machine);
+      if (machine.kind === 'server') {
+        const message = `\`${machine.name}\` is a Hetzner server, and cannot announce a VIP`;
+        return yield { at, message, help: 'use a load balancer or a host name as the endpoint' };
+      }
+      if (subnets[0] && !subnets.some((cidr) => isHostIn(cidr, vip))) {
+        const message = `the VIP ${vip} is not a host address in ${subnetOf(subnets[0])}, the subnet of \`${machine.name}\``;
+        return yield { at, message, help: 'choose a free address in that subnet' };
+      }
+    }
+  },
+};
+
+const vipTaken: Rule<KubernetesCluster> = {
+  name: 'vip-taken',
+  severity: 'error',
+  why: 'Two holders of one address answer ARP in turn, and both become unreliable.',
+  *check({ vip, at }, site) {
+    if (!vip) return;
+    const clusters = kubernetesClusters(site);
+    const earlier = clusters.slice(
+      0,
+      clusters.findIndex((other) => other.at === at),
+    );
+    const holder = [...siteAddresses(site), ...vipsOf(earlier)].find(({ address }) => address === vip);
+    if (!holder) return;
+    const message = `${vip} is already ${holder.what}`;
+    yield { at: at.get('endpoint', 'vip'), first: holder.at, message, help: 'choose a free address for the VIP' };
+  },
+};
+
+const listedTwice: Rule = {
+  name: 'node-listed-twice',
+  severity: 'error',
+  why: 'A machine is one node of one cluster, in one role.',
+  *check(site) {
+    const members = kubernetesClusters(site).flatMap((cluster) => cluster.members);
+    for (const [{ machine, at }, first] of duplicates(members, (member) => member.machine.name)) {
+      const help = 'list it once, or narrow the pattern';
+      yield { at, first: first.at, message: `\`${machine.name}\` is already a node of a cluster`, help };
+    }
+  },
+};
+
+const sameName: Rule = {
+  name: 'duplicate-cluster',
+  severity: 'error',
+  why: "A cluster's name is also that of its kubeconfig.",
+  *check(site) {
+    for (const [{ name, at }, first] of duplicates(kubernetesClusters(site), (cluster) => cluster.name)) {
+      yield { at: at.key, first: first.at, message: `two clusters are called \`${name}\``, help: 'rename one' };
+    }
+  },
+};
+
+/** The rules that hold for every cluster, k3s or Talos. */
+export const kubernetesRules: readonly Rule[] = [
+  ...rulesForEach(kubernetesClusters, [
+    evenVoters,
+    votersOnOneHost,
+    rangeOverlap,
+    vipOutsideSubnet,
+    vipTaken,
+    ...fluxRules,
+  ]),
+  listedTwice,
+  sameName,
+];

@@ -1,0 +1,71 @@
+import { basename, resolve } from 'node:path';
+import { type Diagnostic, hasErrors, toDiagnostics } from './diagnostics/diagnostic';
+import type { Problem } from './diagnostics/rule';
+import { DUPLICATE_FILE, UNKNOWN_FILE, UNREADABLE_FILE } from './folder/rules';
+import { SiteFolder } from './folder/site-folder';
+import type { FileSpec, Parsed } from './format/file';
+import { SITE_FILES, type SiteFiles } from './format/files';
+import { matches } from './machines/selection';
+import { resolveSite, type Site } from './model';
+import { siteRules } from './rules';
+import { parseYaml } from './yaml/parse';
+import { Place } from './yaml/tree';
+import { Findings, validate } from './yaml/validate';
+
+export interface LoadedSite {
+  readonly name: string;
+  /** Absent if the site has errors. */
+  readonly site?: Site;
+  readonly diagnostics: readonly Diagnostic[];
+}
+
+/** Reads, resolves and checks the site in a folder. It prints nothing and uses no network. */
+export function loadSite(dir: string): LoadedSite {
+  const name = basename(resolve(dir));
+  const findings = new Findings();
+  const folder = new SiteFolder(resolve(dir), findings.problems);
+  const files = readFiles(folder, findings);
+
+  // With a whole file unread, the rules would report little but its absence.
+  const site = files && resolveSite(name, folder, files, findings.secretUses);
+  const broken = site ? applyRules(site).filter((problem) => !isConsequence(problem, findings)) : [];
+  const diagnostics = toDiagnostics(name, [...findings.problems, ...broken]);
+  return { name, site: hasErrors(diagnostics) ? undefined : site, diagnostics };
+}
+
+function readFiles(folder: SiteFolder, findings: Findings): SiteFiles | undefined {
+  const found = folder.list(Object.keys(SITE_FILES));
+  const isComplete = !findings.problems.some(({ rule }) => rule === UNKNOWN_FILE || rule === DUPLICATE_FILE);
+  const files = Object.entries(SITE_FILES).flatMap(([stem, spec]) => {
+    const file = found.get(stem);
+    return file ? [[stem, readFile(folder, file, spec(), findings)] as const] : [];
+  });
+  return isComplete && files.every(([, parsed]) => parsed) ? (Object.fromEntries(files) as SiteFiles) : undefined;
+}
+
+function readFile(folder: SiteFolder, file: string, spec: FileSpec, findings: Findings): Parsed<unknown> | undefined {
+  const reported = findings.problems.length;
+  const source = folder.read(file);
+  if (!source && findings.problems.length === reported) {
+    folder.report(UNREADABLE_FILE, file, `${file} is a folder, or a link to nothing`, 'make it a file');
+  }
+  const root = source && parseYaml(source, findings.problems);
+  if (!source || !root) return undefined;
+  const at = new Place(source, spec.inherit?.(root) ?? root);
+  const value = validate(at, spec.schema, findings);
+  return value === undefined ? undefined : { value, at };
+}
+
+function applyRules(site: Site): Problem[] {
+  return siteRules.flatMap((rule) => [...rule.check(site, site)].map((finding) => ({ ...finding, rule })));
+}
+
+/** Whether a rule only found what an error in the file's shape has left behind. */
+function isConsequence({ at, missing }: Problem, { damaged, lost }: Findings): boolean {
+  if (missing !== undefined && [...lost].some((name) => matches(missing, name))) return true;
+  if (!(at instanceof Place)) return false;
+  return damaged.some(
+    ({ source, path }) =>
+      source === at.source && path.every((step, index) => index >= at.path.length || step === at.path[index]),
+  );
+}

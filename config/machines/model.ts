@@ -1,0 +1,22 @@
+import type { Declared } from '../format/file';
+import type { Server } from '../hetzner/model';
+import type { Container, Vm } from '../proxmox/model';
+import type { Os, Ssh } from './schema';
+
+/** What VMs, containers and servers have in common. */
+export interface MachineBase extends Declared {
+  /** Its fixed IPv4 address, without a prefix. Absent where only the deploy will tell. */
+  readonly address?: string;
+  /** The site's `ssh` with its own laid over it, and the user filled in. */
+  readonly ssh: Ssh & { readonly user: string };
+  /** Whether it is given the site's keys when it is made. Talos nodes and ISO installs are not. */
+  readonly takesSshKeys: boolean;
+  readonly os?: Os;
+  /** As the site file has it. `Site.managed` has the outcome. */
+  readonly managed?: boolean;
+  readonly protect: boolean;
+  readonly renamedFrom?: string;
+  readonly terraform?: Readonly<Record<string, unknown>>;
+}
+
+export type Machine = Vm | Container | Server;

@@ -1,0 +1,123 @@
+import { sum } from '../../../lib/records';
+import { allOf, oneOf } from '../../../lib/wording';
+import { BOOT_SOURCES, isoSlot } from '../spec/vm';
+import type { ProxmoxRule } from './rule';
+
+const noBootSource: ProxmoxRule = {
+  name: 'no-boot-source',
+  severity: 'error',
+  why: 'A VM is made from a template, an image or an ISO, and a container from a template. siteform guesses none of them.',
+  *check({ vms, containers, images, cluster }) {
+    for (const { name, node, at } of vms.filter(({ boot }) => boot.kind === 'none')) {
+      yield {
+        at,
+        message: `\`${name}\` has nothing to boot from`,
+        help: `give it a \`template\`, an \`image\` or an \`iso\`, or add \`${node}\` to \`cluster.templates\``,
+        missing: cluster.at.has('templates') ? node : 'templates',
+      };
+    }
+    for (const { name, at } of containers.filter(({ template }) => !template)) {
+      const missing = at.has('template') || cluster.lxcTemplate ? 'storage_iso' : 'lxc_template';
+      const help = `set \`cluster.${missing}\`, or give it a \`template\` as \`storage:vztmpl/name\``;
+      yield { at, message: `the site does not say where the template of \`${name}\` is`, help, missing };
+    }
+    for (const { name, at } of [...images.values()].filter(({ storage }) => !storage)) {
+      const help = 'set `cluster.storage_iso`, or give it a `storage`';
+      yield { at, message: `the image \`${name}\` has no storage to be kept on`, help, missing: 'storage_iso' };
+    }
+  },
+};
+
+const twoBootSources: ProxmoxRule = {
+  name: 'two-boot-sources',
+  severity: 'error',
+  why: 'A VM boots from one of a template, an image, an ISO and Talos. With two, one would be ignored.',
+  *check({ vms }) {
+    for (const { name, boot, at } of vms) {
+      const isTalos = boot.kind === 'talos';
+      const given = BOOT_SOURCES.filter((key) => (isTalos ? at.hasOwn(key) : at.has(key)));
+      const last = given[isTalos ? 0 : 1];
+      if (last === undefined) continue;
+      const message = `\`${name}\` has ${allOf(given)}${isTalos ? ', but talos.yaml has it boot Talos' : ''}`;
+      yield { at: at.get(last), message, help: isTalos ? `remove \`${last}\`` : 'keep one of them' };
+    }
+  },
+};
+
+const unusableImage: ProxmoxRule = {
+  name: 'unusable-image',
+  severity: 'error',
+  why: 'Proxmox imports a disk only from an uncompressed qcow2, raw or vmdk file. It would not unpack this one, and the VM would not boot.',
+  *check({ images }) {
+    for (const { name, url, at } of images.values()) {
+      const [ending] = /\.(gz|xz|zst|bz2|lzo|zip|tar|ova|iso)$/.exec(new URL(url).pathname) ?? [];
+      if (!ending) continue;
+      const help = "use the publisher's `.qcow2`, `.img` or `.raw` file";
+      yield { at: at.get('url'), message: `the image \`${name}\` is a ${ending} file`, help };
+    }
+  },
+};
+
+const bootOrder: ProxmoxRule = {
+  name: 'unknown-boot-device',
+  severity: 'error',
+  why: 'Proxmox refuses a boot order that names an empty slot, but only after the VM has been made.',
+  *check({ vms }) {
+    for (const vm of vms) {
+      const slots = [vm.disks, vm.nics, vm.pci, vm.usb].flatMap(Object.keys).concat(vm.iso ? isoSlot(vm) : []);
+      for (const [index, slot] of vm.bootOrder.entries()) {
+        if (slots.includes(slot)) continue;
+        const message = `\`${vm.name}\` has nothing in \`${slot}\``;
+        yield { at: vm.at.get('boot_order', index), message, help: `boot from ${oneOf(slots)}`, missing: slot };
+      }
+    }
+  },
+};
+
+const SNIPPETS_LIMIT = 3 * 2 ** 20;
+
+const snippetsTooLarge: ProxmoxRule = {
+  name: 'snippets-too-large',
+  severity: 'error',
+  why: "A VM's snippets share one cloud-init drive, and Proxmox does not start a VM whose snippets reach 3 MiB.",
+  *check({ vms }) {
+    for (const { name, snippets, at } of vms) {
+      const bytes = sum(snippets.map(({ source }) => Buffer.byteLength(source?.text ?? '')));
+      if (bytes < SNIPPETS_LIMIT) continue;
+      const message = `the snippets of \`${name}\` come to ${bytes} bytes`;
+      yield { at: at.get('cloud_init'), message, help: 'keep them under 3 MiB, and have the guest download the rest' };
+    }
+  },
+};
+
+const notApplied: ProxmoxRule = {
+  name: 'not-applied',
+  severity: 'warning',
+  why: 'Snippets, HA and replication reach the nodes by a step, over SSH. Where that step cannot run, the setting has no effect.',
+  *check({ vms, guests, nodes, cluster }, { settings }) {
+    const noAddress = 'give each node an `address` under `nodes`';
+    for (const { path, at } of vms
+      .flatMap(({ snippets }) => snippets)
+      .filter(({ volumeId, source }) => source && !volumeId)) {
+      const fix = !settings.steps
+        ? 'remove `steps: false`'
+        : cluster.storageSnippets
+          ? noAddress
+          : 'set `cluster.storage_snippets`';
+      yield {
+        at,
+        message: `siteform cannot put \`${path}\` on the nodes, so the VM is made without it`,
+        help: `${fix}, or copy it yourself and name it as \`storage:snippets/name\``,
+        missing: 'storage_snippets',
+      };
+    }
+    if ([...nodes.values()].some(({ address }) => address)) return;
+    for (const { name, at, ...guest } of guests.filter(({ ha, replication }) => ha ?? replication)) {
+      const key = guest.ha ? 'ha' : 'replication';
+      const message = `siteform cannot reach a node to set \`${key}\` for \`${name}\``;
+      yield { at: at.get(key), message, help: noAddress, missing: 'address' };
+    }
+  },
+};
+
+export const bootRules = [noBootSource, twoBootSources, unusableImage, bootOrder, snippetsTooLarge, notApplied];

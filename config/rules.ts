@@ -1,0 +1,35 @@
+import { availabilityRules } from './availability/rules';
+import { catalogOf, type Rule, type RuleInfo } from './diagnostics/rule';
+import { fileRules } from './folder/rules';
+import { hetznerRules } from './hetzner/rules';
+import { k3sRules } from './k3s/rules';
+import { kubernetesRules } from './kubernetes/rules';
+import { linstorRules } from './linstor/rules';
+import { llamacppRules } from './llamacpp/rules';
+import { sshRules } from './machines/rules';
+import { nvidiaRules } from './nvidia/rules';
+import { proxmoxRules } from './proxmox/rules';
+import { settingsRules } from './settings/rules';
+import { stateRules } from './state/rules';
+import { talosRules } from './talos/rules';
+
+/** Every check on a resolved site. */
+export const siteRules: readonly Rule[] = [
+  ...settingsRules,
+  ...sshRules,
+  ...stateRules,
+  ...proxmoxRules,
+  ...hetznerRules,
+  ...linstorRules,
+  ...talosRules,
+  ...kubernetesRules,
+  ...k3sRules,
+  ...nvidiaRules,
+  ...llamacppRules,
+  ...availabilityRules,
+];
+
+/** Every rule that `check` can name. */
+export function ruleCatalog(): RuleInfo[] {
+  return catalogOf([...fileRules, ...siteRules]);
+}

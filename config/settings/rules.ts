@@ -1,0 +1,114 @@
+import { didYouMean, nearest } from '../../lib/wording';
+import { duplicates, type Rule, type RuleInfo, undeclared } from '../diagnostics/rule';
+import type { Machine } from '../machines/model';
+import type { Site } from '../model';
+
+export const UNKNOWN_SECRET: RuleInfo = {
+  name: 'unknown-secret',
+  severity: 'error',
+  why: '`secrets` in `site.yaml` lists what a deploy needs in its environment. A name outside that list is most likely misspelt.',
+};
+
+export const MISSING_FILE: RuleInfo = {
+  name: 'missing-file',
+  severity: 'error',
+  why: "A snippet or patch is read when the site is synthesized. Its path starts from the site's folder.",
+};
+
+/** With those that share a name, which `Site.machines` cannot hold. */
+function allMachines({ proxmox, hetzner }: Site): Machine[] {
+  return [...(proxmox?.guests ?? []), ...(hetzner?.servers ?? [])];
+}
+
+const unknownSecret: Rule = {
+  ...UNKNOWN_SECRET,
+  *check({ secretUses, settings: { secrets } }) {
+    for (const { name, at } of secretUses.filter(({ name }) => !secrets.has(name))) {
+      // What looks like no name may be the secret itself.
+      if (/^[a-z]+$|_/i.test(name) || nearest(name, secrets.keys())) {
+        yield undeclared(name, 'secrets', secrets.keys(), at);
+      } else {
+        at.source.hide(at.start, at.end);
+        yield { at, message: 'no secret has this name', help: 'if it is the value, move it to TF_VAR_<name>' };
+      }
+    }
+  },
+};
+
+const unknownMachine: Rule = {
+  name: 'unknown-machine',
+  severity: 'error',
+  why: 'A name or pattern that selects no machine would leave a cluster or service short of a member.',
+  *check({ selections, machines }) {
+    for (const { pattern, at } of selections.filter((selection) => selection.machines.length === 0)) {
+      yield {
+        at,
+        message: `no machine matches \`${pattern}\``,
+        help:
+          didYouMean(pattern, machines.keys()) ?? 'name a VM, a container, or a Hetzner server as `<pool>-<server>`',
+        missing: pattern,
+      };
+    }
+  },
+};
+
+const duplicateName: Rule = {
+  name: 'duplicate-name',
+  severity: 'error',
+  why: 'Clusters, the inventory and DNS know a machine by its name alone, and DNS ignores case.',
+  *check(site) {
+    for (const [machine, first] of duplicates(allMachines(site), ({ name }) => name.toLowerCase())) {
+      const message = `two machines are called \`${machine.name}\``;
+      yield { at: machine.at.key, first: first.at, message, help: 'rename one' };
+    }
+    const nodes = site.proxmox?.nodes;
+    for (const { name, at } of site.machines.values()) {
+      const message = `\`${name}\` is the name of both a node and a machine`;
+      if (nodes?.has(name)) yield { at: at.key, first: nodes.get(name)?.at, message, help: 'rename the machine' };
+    }
+  },
+};
+
+const badRename: Rule = {
+  name: 'bad-rename',
+  severity: 'error',
+  why: "`renamed_from` moves a machine's record in the state. The former name must be free, and can go to only one machine.",
+  *check(site) {
+    for (const { name, renamedFrom, at } of site.machines.values()) {
+      const other = renamedFrom === undefined ? undefined : site.machines.get(renamedFrom);
+      if (!other) continue;
+      yield {
+        at: at.get('renamed_from'),
+        first: other.at,
+        message: `\`${name}\` is renamed from \`${renamedFrom}\`, which the site still has`,
+        help: 'deploy the rename first, then remove `renamed_from` and reuse the name',
+      };
+    }
+    for (const [machine, first] of duplicates(site.machines.values(), ({ renamedFrom }) => renamedFrom)) {
+      yield {
+        at: machine.at.get('renamed_from'),
+        first: first.at.get('renamed_from'),
+        message: `both \`${first.name}\` and \`${machine.name}\` are renamed from \`${machine.renamedFrom}\``,
+        help: 'keep `renamed_from` on the one that was that machine',
+      };
+    }
+  },
+};
+
+const noSshKeys: Rule = {
+  name: 'no-ssh-keys',
+  severity: 'error',
+  why: 'Ansible logs in with one of the keys that a machine was given when it was made. Without any, its steps cannot run.',
+  *check({ managed, settings }) {
+    const machine = managed.find(({ takesSshKeys }) => takesSshKeys);
+    if (!machine || !settings.steps || settings.sshKeys.length > 0) return;
+    yield {
+      at: machine.at,
+      message: `Ansible manages \`${machine.name}\`, but the site has no SSH key to give it`,
+      help: 'add your public key to `ssh_keys` in site.yaml',
+      missing: 'ssh_keys',
+    };
+  },
+};
+
+export const settingsRules: readonly Rule[] = [unknownSecret, unknownMachine, duplicateName, badRename, noSshKeys];

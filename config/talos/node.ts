@@ -1,0 +1,128 @@
+import { subnetOf } from '../../lib/addresses';
+import type { Declared } from '../format/file';
+import type { Server } from '../hetzner/model';
+import type { Member } from '../kubernetes/clusters';
+import { describeCard, isNvidia } from '../nvidia/cards';
+import { chooseDriver, type Driver } from '../nvidia/driver';
+import type { Card, Vm } from '../proxmox/model';
+import { isStatic } from '../proxmox/spec/guest';
+import { GUEST_AGENT, schematicOf, type TalosImage } from './image';
+import type { Patch } from './patch';
+import type { ClusterSettings } from './schema';
+
+export type TalosRole = 'controlplane' | 'worker';
+
+export interface Taint {
+  readonly key: string;
+  readonly value?: string;
+  readonly effect: string;
+}
+
+/** `control_planes`, or one group of `workers`. */
+export interface TalosGroup extends Declared {
+  readonly role: TalosRole;
+  /** All that its patterns select, even containers. */
+  readonly members: readonly Member[];
+  /** Whether each of its patterns selects a machine. */
+  readonly isComplete: boolean;
+  readonly extensions?: readonly string[];
+  readonly schematicId?: string;
+  readonly installDisk?: string;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly taints: readonly Taint[];
+  /** The cluster's and then its own. */
+  readonly patches: readonly Patch[];
+  readonly patchesAfterBoot: readonly Patch[];
+}
+
+export interface TalosNode {
+  /** Its machine's name. */
+  readonly name: string;
+  readonly role: TalosRole;
+  readonly group: TalosGroup;
+  readonly machine: Vm | Server;
+  readonly hostname: string;
+  /** Absent with DHCP. */
+  readonly subnet?: string;
+  readonly image: TalosImage;
+  readonly installDisk: string;
+  /** Whether the VM runs the QEMU guest agent. */
+  readonly agent: boolean;
+  readonly nvidiaCards: readonly Card[];
+  /** How its Talos API is called: by its own `address`, its `public` one or its `hostname`, or through a `proxy`. */
+  readonly access: 'address' | 'public' | 'hostname' | 'proxy';
+  /** Whether it cannot be called until it has a configuration, and so gets one as user data. */
+  readonly bootsConfigured: boolean;
+}
+
+export const NVIDIA_DRIVER = /^siderolabs\/(nvidia-open-gpu-kernel-modules|nonfree-kmod-nvidia)(-lts|-production)?$/;
+export const NVIDIA_TOOLKIT = /^siderolabs\/nvidia-container-toolkit(-lts|-production)?$/;
+
+export function resolveNode(
+  machine: Vm | Server,
+  group: TalosGroup,
+  cluster: ClusterSettings,
+  factoryUrl: string,
+): TalosNode {
+  const common = { name: machine.name, role: group.role, group, machine };
+  const build = (added: readonly string[]): Pick<TalosImage, 'factoryUrl' | 'version' | 'schematic'> => ({
+    factoryUrl,
+    version: cluster.talos_version,
+    schematic: group.schematicId ? { id: group.schematicId } : schematicOf([...(group.extensions ?? []), ...added]),
+  });
+
+  if (machine.kind === 'server') {
+    const access = serverAccess(machine, group.role, cluster);
+    return {
+      ...common,
+      hostname: machine.hostname,
+      subnet: machine.subnet,
+      image: { ...build([]), platform: 'hcloud', architecture: machine.architecture },
+      installDisk: group.installDisk ?? '/dev/sda',
+      agent: false,
+      nvidiaCards: [],
+      access,
+      bootsConfigured: access === 'hostname' || access === 'proxy',
+    };
+  }
+
+  const ip = machine.nics.net0?.ip;
+  const agent = machine.agent ?? !group.schematicId;
+  const nvidiaCards = machine.cards.filter(({ gpu, device }) => gpu && isNvidia(device.id));
+  const added = [...(agent ? [GUEST_AGENT] : []), ...nvidiaExtensions(nvidiaCards, group.extensions ?? [])];
+  const byHostname = cluster.connect_by === 'hostname' && group.role === 'controlplane' && !cluster.talos_endpoints;
+  return {
+    ...common,
+    hostname: machine.name,
+    subnet: isStatic(ip) ? subnetOf(ip) : undefined,
+    image: { ...build(added), platform: 'nocloud', architecture: 'x86' },
+    installDisk: group.installDisk ?? (machine.bootDisk.startsWith('virtio') ? '/dev/vda' : '/dev/sda'),
+    agent,
+    nvidiaCards,
+    // Never a proxy: a node that waits for its configuration forwards nothing, and would take another's for its own.
+    access: byHostname ? 'hostname' : 'address',
+    bootsConfigured: false,
+  };
+}
+
+function serverAccess(server: Server, role: TalosRole, cluster: ClusterSettings): TalosNode['access'] {
+  if (cluster.talos_endpoints) return 'proxy';
+  if (cluster.connect_by === 'private') return 'address';
+  if (cluster.connect_by === 'hostname') return role === 'controlplane' ? 'hostname' : 'proxy';
+  return server.publicIpv4 || server.publicIpv6 ? 'public' : 'proxy';
+}
+
+/** Undefined if a card's generation is unknown, or if no one driver serves them all. */
+export function driverFor(cards: readonly Card[]): Driver | undefined {
+  const generations = cards.flatMap(({ mapping, device }) => describeCard({ ...mapping, ...device }).generation ?? []);
+  return generations.length === cards.length ? chooseDriver(generations) : undefined;
+}
+
+/** The driver and the toolkit, unless the group lists its own. The two must be of one branch. */
+function nvidiaExtensions(cards: readonly Card[], listed: readonly string[]): string[] {
+  if (cards.length === 0) return [];
+  const [driver, toolkit] = [NVIDIA_DRIVER, NVIDIA_TOOLKIT].map((kind) => listed.find((name) => kind.test(name)));
+  const branch = (driver ?? toolkit)?.endsWith('-production') ? 'production' : 'lts';
+  const module = driverFor(cards)?.module === 'open' ? 'nvidia-open-gpu-kernel-modules' : 'nonfree-kmod-nvidia';
+  return [driver ?? `siderolabs/${module}-${branch}`, toolkit ?? `siderolabs/nvidia-container-toolkit-${branch}`];
+}

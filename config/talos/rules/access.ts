@@ -1,0 +1,81 @@
+import { type Rule, undeclared } from '../../diagnostics/rule';
+import type { TalosCluster } from '../model';
+
+const noEndpoint: Rule<TalosCluster> = {
+  name: 'missing-endpoint',
+  severity: 'error',
+  why: 'Nodes and the kubeconfig know the Kubernetes API by one address. With several control planes, you choose what stands behind it.',
+  *check({ name, at, controlPlanes }) {
+    // An even number has a rule of its own.
+    if (at.has('endpoint') || controlPlanes.length === 1 || controlPlanes.length % 2 === 0) return;
+    yield {
+      at: at.key,
+      message: `\`${name}\` has ${controlPlanes.length} control planes and no \`endpoint\``,
+      help: 'add `endpoint:` with a `vip` (Proxmox), a `load_balancer` (Hetzner) or a `host`',
+    };
+  },
+};
+
+const badLoadBalancer: Rule<TalosCluster> = {
+  name: 'endpoint-load-balancer',
+  severity: 'error',
+  why: "The endpoint's load balancer passes its port on, as plain TCP, to the control planes in its network and to nothing else.",
+  *check({ endpoint: { loadBalancer: name, port }, controlPlanes, ...cluster }, { hetzner }) {
+    if (name === undefined) return;
+    const at = cluster.at.get('endpoint', 'load_balancer');
+    const balancers = hetzner?.loadBalancers ?? [];
+    const balancer = balancers.find((each) => each.name === name);
+    const names = balancers.map((each) => each.name);
+    if (!balancer) return yield undeclared(name, 'load_balancers', names, at);
+
+    const vm = controlPlanes.find(({ machine }) => machine.kind === 'vm');
+    if (vm)
+      yield { at, message: `\`${name}\` cannot reach \`${vm.name}\`, a Proxmox VM`, help: 'use a `vip` or a `host`' };
+    const stranger = balancer.targets.find((target) => !controlPlanes.some((node) => node.name === target));
+    if (stranger) {
+      const message = `\`${name}\` also sends to \`${stranger}\`, which is no control plane`;
+      yield { at, first: balancer.at.get('targets'), message, help: 'give the API a load balancer of its own' };
+    }
+    const service = balancer.services.find(({ listenPort }) => listenPort === port);
+    if (service && (service.destinationPort !== 6443 || service.protocol !== 'tcp' || service.proxyprotocol)) {
+      const message = `port ${port} of \`${name}\` does not lead to 6443 as plain TCP`;
+      yield { at, first: service.at, message, help: 'remove that service, or give the endpoint another `port`' };
+    }
+  },
+};
+
+const unreachable: Rule<TalosCluster> = {
+  name: 'talos-unreachable',
+  severity: 'error',
+  why: 'A deploy calls the Talos API of the nodes, and Helm calls the Kubernetes API. Without a way in, each waits ten minutes and fails.',
+  *check(cluster, { hetzner, settings }) {
+    if (!hetzner || cluster.talosEndpoints) return;
+    const { firewall } = hetzner;
+    const hidden = cluster.controlPlanes.find(({ access }) => access === 'proxy');
+    if (hidden) {
+      const message = `the control plane \`${hidden.name}\` has no public address`;
+      const help = 'set `connect_by` to `private` or `hostname`, or give `talos_endpoints`';
+      return yield { at: cluster.at.get('connect_by'), first: hidden.machine.at, message, help };
+    }
+    if (!cluster.nodes.some(({ access }) => access === 'public')) return;
+
+    const { host, vip, loadBalancer } = cluster.endpoint;
+    const viaBalancer = hetzner.loadBalancers.some((each) => each.name === loadBalancer && each.public);
+    const hasAddons = settings.steps && (cluster.cilium ?? cluster.hcloudController ?? cluster.flux);
+    const usesKubeApi = hasAddons && !host && !vip && !viaBalancer && cluster.controlPlanes[0]?.access === 'public';
+    const closed = {
+      talos_api_from: firewall.talosApiFrom,
+      ...(usesKubeApi && { kube_api_from: firewall.kubeApiFrom }),
+    };
+    for (const [key] of Object.entries(closed).filter(([, sources]) => sources.length === 0)) {
+      yield {
+        at: cluster.at.get('connect_by'),
+        message: `\`${cluster.name}\` is reached by its public addresses, but \`${key}\` admits nobody`,
+        help: `add your address to \`firewall.${key}\` in hetzner.yaml, or change \`connect_by\``,
+        missing: key,
+      };
+    }
+  },
+};
+
+export const accessRules = [noEndpoint, badLoadBalancer, unreachable];

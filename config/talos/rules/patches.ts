@@ -1,0 +1,150 @@
+import { gzipSync } from 'node:zlib';
+import { duplicates, type Finding, type Rule, undeclared } from '../../diagnostics/rule';
+import { DUPLICATE_KEY, TOO_LARGE, YAML_SYNTAX } from '../../folder/rules';
+import { MISSING_FILE, UNKNOWN_SECRET } from '../../settings/rules';
+import type { Place } from '../../yaml/tree';
+import { patchesOf, type TalosCluster } from '../model';
+import { hasHostnameDocument } from '../versions';
+
+const missingFile: Rule<TalosCluster> = {
+  ...MISSING_FILE,
+  *check(cluster) {
+    for (const { at, path } of patchesOf(cluster).filter(({ found }) => !found)) {
+      yield { at, message: `there is no file ${path}`, help: "give its path from the site's folder" };
+    }
+  },
+};
+
+const yamlRules = [YAML_SYNTAX, DUPLICATE_KEY, TOO_LARGE].map((info): Rule<TalosCluster> => ({
+  ...info,
+  check: (cluster) => patchesOf(cluster).flatMap(({ problems }) => problems.filter(({ rule }) => rule === info)),
+}));
+
+const unknownSecret: Rule<TalosCluster> = {
+  ...UNKNOWN_SECRET,
+  *check(cluster, { settings: { secrets } }) {
+    for (const { name, at } of patchesOf(cluster).flatMap((patch) => patch.secrets)) {
+      if (secrets.has(name)) continue;
+      const finding = undeclared(name, 'secrets', secrets.keys(), at);
+      yield { ...finding, help: `${finding.help.replace(/[^?]$/, '$&.')} For plain text, write \`$\${\`` };
+    }
+  },
+};
+
+const TERRAFORM_WORDS = new Set(
+  'count depends_on for_each lifecycle locals provider providers source version'.split(' '),
+);
+
+const reservedSecret: Rule<TalosCluster> = {
+  name: 'reserved-secret-name',
+  severity: 'error',
+  why: 'A secret in a patch is a Terraform variable, and Terraform keeps a few names for itself.',
+  *check(cluster) {
+    for (const { name, at } of patchesOf(cluster).flatMap((patch) => patch.secrets)) {
+      if (TERRAFORM_WORDS.has(name))
+        yield { at, message: `no Terraform variable can be called \`${name}\``, help: 'rename the secret' };
+    }
+  },
+};
+
+function misfit(document: Place, configVersion: string): Finding | undefined {
+  const { node } = document;
+  const hasDocuments = hasHostnameDocument(configVersion);
+  if (node.kind === 'scalar' || (node.kind === 'list' && hasDocuments)) {
+    const message =
+      node.kind === 'list' ? `a configuration for ${configVersion} takes no JSON patch` : 'a patch is not text';
+    return { at: document, message, help: 'write the settings as they stand in a machine configuration' };
+  }
+  const help = "remove it: a node's host name is that of its machine";
+  if (hasDocuments && document.has('machine', 'network', 'hostname')) {
+    const message = `a configuration for ${configVersion} has no \`machine.network.hostname\``;
+    return { at: document.get('machine', 'network', 'hostname').key, message, help };
+  }
+  const kind = document.get('kind').node;
+  if (!hasDocuments && kind.kind === 'scalar' && kind.text === 'HostnameConfig') {
+    return {
+      at: document.get('kind'),
+      message: `a configuration for ${configVersion} has no \`HostnameConfig\``,
+      help,
+    };
+  }
+  return undefined;
+}
+
+const badPatch: Rule<TalosCluster> = {
+  name: 'bad-patch',
+  severity: 'error',
+  why: 'The form of a patch depends on `config_version`. Talos would refuse this one, perhaps only when the machines exist.',
+  check: (cluster) =>
+    patchesOf(cluster).flatMap(({ documents }) =>
+      documents.flatMap((each) => misfit(each, cluster.configVersion) ?? []),
+    ),
+};
+
+const CONTROL_PLANE_KEYS = [
+  ['cluster', 'etcd'],
+  ['machine', 'features', 'kubernetesTalosAPIAccess'],
+];
+
+const controlPlanePatch: Rule<TalosCluster> = {
+  name: 'control-plane-patch-on-worker',
+  severity: 'error',
+  why: 'A worker refuses a configuration with settings that only a control plane can have.',
+  *check({ groups }) {
+    const patches = groups.flatMap((group) =>
+      group.role === 'worker' ? [...group.patches, ...group.patchesAfterBoot] : [],
+    );
+    for (const { documents, at } of patches) {
+      for (const document of documents) {
+        for (const path of CONTROL_PLANE_KEYS.filter((keys) => document.has(...keys))) {
+          const message = `\`${path.join('.')}\` would reach a worker`;
+          yield { at: document.get(...path).key, first: at, message, help: 'move it to a patch of `control_planes`' };
+        }
+      }
+    }
+  },
+};
+
+const repeatedPatch: Rule<TalosCluster> = {
+  name: 'repeated-patch',
+  severity: 'warning',
+  why: 'Talos appends to most lists, so a patch that is merged twice doubles them.',
+  *check({ groups }) {
+    for (const { patches, patchesAfterBoot } of groups) {
+      for (const [{ at, path }, first] of duplicates([...patches, ...patchesAfterBoot], (patch) => patch.path)) {
+        yield { at, first: first.at, message: `${path} is merged twice`, help: 'name it once' };
+      }
+    }
+  },
+};
+
+const USER_DATA_BYTES = 32_768;
+/** What a configuration takes without patches, packed and in base64. Most of it is keys. */
+const BASE_BYTES = { controlplane: 10_500, worker: 3_500 };
+
+const userDataTooLarge: Rule<TalosCluster> = {
+  name: 'talos-user-data-too-large',
+  severity: 'error',
+  why: 'A server that cannot be called before it is configured gets its configuration as user data, of which Hetzner takes 32 KiB.',
+  *check({ nodes }) {
+    for (const { role, patches } of new Set(nodes.filter((node) => node.bootsConfigured).map(({ group }) => group))) {
+      const texts = patches.map(({ text }) => text.filter((piece) => typeof piece === 'string').join(''));
+      const bytes = BASE_BYTES[role] + Math.ceil((gzipSync(texts.join('')).length * 4) / 3);
+      const largest = patches[texts.findIndex((text) => texts.every((other) => other.length <= text.length))];
+      if (bytes <= USER_DATA_BYTES || !largest) continue;
+      const message = `even packed, the configuration takes about ${bytes} bytes of user data, and ${USER_DATA_BYTES} fit`;
+      yield { at: largest.at, message, help: 'move this patch to `patches_after_boot`' };
+    }
+  },
+};
+
+export const patchRules = [
+  missingFile,
+  ...yamlRules,
+  unknownSecret,
+  reservedSecret,
+  badPatch,
+  controlPlanePatch,
+  repeatedPatch,
+  userDataTooLarge,
+];

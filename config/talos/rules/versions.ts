@@ -1,0 +1,66 @@
+import { minorOf } from '../../../lib/versions';
+import type { Rule } from '../../diagnostics/rule';
+import type { TalosCluster } from '../model';
+import { CONTRACTS, KUBERNETES_BY_TALOS } from '../versions';
+
+const kubernetesMisfit: Rule<TalosCluster> = {
+  name: 'talos-kubernetes-version',
+  severity: 'error',
+  why: 'Each Talos runs six minor versions of Kubernetes. Only the node checks this, when it is given its configuration.',
+  *check({ at, talosVersion, kubernetesVersion }) {
+    const [oldest = 0, newest = Infinity] = KUBERNETES_BY_TALOS.get(minorOf(talosVersion)) ?? [];
+    if (minorOf(kubernetesVersion) >= oldest && minorOf(kubernetesVersion) <= newest) return;
+    yield {
+      at: at.get('kubernetes_version'),
+      first: at.get('talos_version'),
+      message: `Talos ${talosVersion} does not run Kubernetes ${kubernetesVersion}`,
+      help: `choose a Kubernetes from v1.${oldest} to v1.${newest}, or another Talos`,
+    };
+  },
+};
+
+const unknownTalos: Rule<TalosCluster> = {
+  name: 'unknown-talos-version',
+  severity: 'warning',
+  why: 'siteform cannot tell which Kubernetes versions a Talos runs that is newer than its table.',
+  *check({ at, talosVersion }) {
+    if (minorOf(talosVersion) <= Math.max(...KUBERNETES_BY_TALOS.keys())) return;
+    yield {
+      at: at.get('talos_version'),
+      message: `siteform does not know Talos ${talosVersion}`,
+      help: "look it up in Talos's support matrix, with your `kubernetes_version`",
+    };
+  },
+};
+
+const configAhead: Rule<TalosCluster> = {
+  name: 'config-version-ahead',
+  severity: 'error',
+  why: 'A configuration for a newer Talos has keys that the running one refuses.',
+  *check({ at, talosVersion, configVersion }) {
+    if (minorOf(configVersion) <= minorOf(talosVersion)) return;
+    yield {
+      at: at.get('config_version'),
+      first: at.get('talos_version'),
+      message: `the configuration is for Talos ${configVersion}, but the nodes run ${talosVersion}`,
+      help: `write \`v1.${minorOf(talosVersion)}\` or lower`,
+    };
+  },
+};
+
+const unsupportedConfig: Rule<TalosCluster> = {
+  name: 'unsupported-config-version',
+  severity: 'error',
+  why: 'Talos 1.14 moves most settings into documents that the pinned provider does not know. Newer nodes still take an older configuration.',
+  *check({ at, talosVersion, configVersion }) {
+    const minor = minorOf(configVersion);
+    if (minor > minorOf(talosVersion) || (minor >= CONTRACTS.oldest && minor <= CONTRACTS.newest)) return;
+    yield {
+      at: at.get('config_version'),
+      message: `siteform cannot write a configuration for Talos ${configVersion}`,
+      help: `choose from v1.${CONTRACTS.oldest} to v1.${CONTRACTS.newest}`,
+    };
+  },
+};
+
+export const versionRules = [kubernetesMisfit, unknownTalos, configAhead, unsupportedConfig];

@@ -1,0 +1,28 @@
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { Engine } from '../../clients/engine/engine';
+import { engineName } from '../../clients/programs';
+import { Redactor } from '../../clients/secrets';
+import type { Site } from '../../config/model';
+import { LOCAL_FILE, LOCAL_STATE } from '../../config/state/model';
+import type { MachineValues } from '../../steps/runner/late';
+
+export type Outputs = Readonly<Record<string, unknown>>;
+
+/** The values of a site's Terraform outputs, by name. There are none before its first deploy. */
+export async function readOutputs(site: Site, outDir = process.env.CDKTF_OUTDIR ?? 'cdktf.out'): Promise<Outputs> {
+  const { backend, terraform } = site.settings.state ?? LOCAL_STATE;
+  if (backend === 'local' && !terraform && !existsSync(join(site.dir, LOCAL_FILE))) return {};
+
+  // Loaded late, since most inventories need no state, and so no CDKTF.
+  const { stackFile, synthesize } = await import('../../stacks/synth');
+  synthesize([{ name: site.name, site, diagnostics: [] }], outDir);
+  const engine = new Engine(engineName(), dirname(stackFile(outDir, site.name)), Redactor.forSite(site));
+  return engine.outputs().catch(() => engine.init().then(() => engine.outputs()));
+}
+
+export function machinesIn(outputs: Outputs): Record<string, MachineValues> {
+  const { addresses = {}, instances = {} } = outputs as Record<string, Record<string, string>>;
+  const names = Object.keys({ ...addresses, ...instances });
+  return Object.fromEntries(names.map((name) => [name, { address: addresses[name], instance: instances[name] }]));
+}

@@ -1,0 +1,28 @@
+// This file and what it imports load no HTTP client, so that `siteform explain` can list these rules at no cost.
+import { catalogOf, type RuleInfo } from '../../config/diagnostics/rule';
+import { BAD_CREDENTIALS, NO_ANSWER, UNTRUSTED_CERTIFICATE } from './connection';
+import { hetznerRules } from './hetzner';
+import { accessRules } from './proxmox/access';
+import { deviceRules } from './proxmox/devices';
+import { guestRules } from './proxmox/guests';
+import { nodeRules } from './proxmox/nodes';
+import { storageRules } from './proxmox/storages';
+import { templateRules } from './proxmox/templates';
+
+export const clusterRules = [
+  ...accessRules,
+  ...nodeRules,
+  ...storageRules,
+  ...deviceRules,
+  ...guestRules,
+  ...templateRules,
+];
+
+/** Every rule that `doctor` can name. */
+export const doctorRules: readonly RuleInfo[] = catalogOf([
+  NO_ANSWER,
+  UNTRUSTED_CERTIFICATE,
+  BAD_CREDENTIALS,
+  ...clusterRules,
+  ...hetznerRules,
+]);
