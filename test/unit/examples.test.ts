@@ -1,4 +1,5 @@
 import Ajv from 'ajv';
+import { toMatchFile } from 'jest-file-snapshot';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
@@ -6,6 +7,13 @@ import { packageRoot } from '../../lib/package-root';
 import { schemaFile, schemaFiles } from '../../operations/reference/json-schema';
 import { diagnose, exampleDir, exampleText, siteOf } from '../support/sites';
 import { synth, writtenInventory } from '../support/synth';
+
+expect.extend({ toMatchFile });
+
+const EXAMPLES = readdirSync(join(packageRoot, 'sites'));
+const SNAPSHOTS = join(__dirname, '__snapshots__/examples');
+// Read before any test runs, since outside CI a missing snapshot is written.
+const snapshots = readdirSync(SNAPSHOTS);
 
 const schemas = schemaFiles();
 const ajv = new Ajv({ strict: false });
@@ -17,18 +25,22 @@ const fitsSchema = (stem: string, data: unknown) => {
 /** Without CDKTF's notes, and without the digest that changes with any edit to a role. */
 function essentials(json: unknown) {
   const clean = (key: string, value: unknown) => (key === '//' ? undefined : key === 'roles' ? '(digest)' : value);
-  return JSON.stringify(json, clean, 1);
+  return `${JSON.stringify(json, clean, 1)}\n`;
 }
 
-describe.each(readdirSync(join(packageRoot, 'sites')))('%s', (example) => {
+test('every example has a snapshot, and every snapshot an example', () => {
+  expect(snapshots.sort()).toEqual(EXAMPLES.map((example) => `${example}.json`).sort());
+});
+
+describe.each(EXAMPLES)('%s', (example) => {
   test('has no problems', () => {
     expect(diagnose({}, { example })).toEqual([]);
   });
 
-  test('matches its snapshots', () => {
+  test('matches its snapshot', () => {
     const site = siteOf({}, { example });
-    expect(essentials(synth(site))).toMatchSnapshot('stack');
-    expect(essentials(JSON.parse(writtenInventory(site)))).toMatchSnapshot('inventory');
+    const made = { stack: synth(site), inventory: JSON.parse(writtenInventory(site)) };
+    expect(essentials(made)).toMatchFile(join(SNAPSHOTS, `${example}.json`));
   });
 
   test('fits the schemas for editors', () => {

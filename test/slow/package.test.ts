@@ -2,10 +2,10 @@ import execa from 'execa';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { clusters, Proxmox } from '../../stand-ins/proxmox';
-import { blocksOf } from '../../support/manual';
-import { describeAsRoot, Network } from '../../support/network';
-import { ROOT } from '../../support/tools';
+import { clusters, Proxmox } from '../stand-ins/proxmox';
+import { blocksOf } from '../support/manual';
+import { describeAsRoot, Network } from '../support/network';
+import { ROOT } from '../support/tools';
 
 // Installing needs the package registry, so it runs outside a test network. Whatever deploys runs inside one.
 describeAsRoot('the package', () => {
