@@ -1,4 +1,5 @@
-import { ApiError, send } from './http';
+import type { Dispatcher } from 'undici';
+import { agentFor, ApiError, send } from './http';
 
 type Query = Readonly<Record<string, string>>;
 
@@ -11,8 +12,11 @@ interface Page {
 /** Reads a Hetzner Cloud project, by the provider's own variables. It asks each question once. */
 export class HetznerProject {
   private readonly lists = new Map<string, Promise<unknown[]>>();
+  private readonly dispatcher: Dispatcher;
 
-  constructor(private readonly env: NodeJS.ProcessEnv = process.env) {}
+  constructor(private readonly env: NodeJS.ProcessEnv = process.env) {
+    this.dispatcher = agentFor(env);
+  }
 
   /** Every page of a collection such as `server_types`. */
   list<T>(kind: string, query: Query = {}): Promise<T[]> {
@@ -28,7 +32,8 @@ export class HetznerProject {
     if (!URL.canParse(address)) throw new ApiError('HCLOUD_ENDPOINT is not a URL');
     const url = new URL(`${address}?${new URLSearchParams({ ...query, page: String(page), per_page: '50' })}`);
 
-    const { status, reason, json } = await send(url, { method: 'GET', headers: { authorization: `Bearer ${token}` } });
+    const headers = { authorization: `Bearer ${token}` };
+    const { status, reason, json } = await send(url, { method: 'GET', headers, dispatcher: this.dispatcher });
     const { meta, error, [kind]: items } = (json ?? {}) as Page;
     if (status === 401) throw new ApiError('Hetzner does not accept HCLOUD_TOKEN', status);
     if (!Array.isArray(items)) {

@@ -1,4 +1,6 @@
-import { type Dispatcher, fetch } from 'undici';
+import { STATUS_CODES } from 'node:http';
+import type { ConnectionOptions } from 'node:tls';
+import { type Dispatcher, EnvHttpProxyAgent, errors, fetch, Headers, RetryAgent, type RetryHandler } from 'undici';
 import { SiteformError } from '../lib/errors';
 
 /** An API's refusal, or with no `status` the lack of any answer. Its message never holds a credential. */
@@ -21,7 +23,9 @@ export interface Request {
   readonly method: Dispatcher.HttpMethod;
   readonly headers: Record<string, string>;
   readonly body?: string;
-  readonly dispatcher?: Dispatcher;
+  /** From `agentFor`. */
+  readonly dispatcher: Dispatcher;
+  /** For each attempt. */
   readonly timeoutS?: number;
 }
 
@@ -29,24 +33,67 @@ export interface Reply {
   readonly status: number;
   /** The text of the status line, which is where Proxmox says what went wrong. */
   readonly reason: string;
+  readonly headers: Headers;
   /** Absent if the body is not JSON. */
   readonly json?: unknown;
 }
 
+const PAUSES = { maxRetries: 5, minTimeout: 250, maxTimeout: 60_000 };
+/** Not 500 or 595, Proxmox's ordinary refusal and its dead node. Nor a wrong address, which does not pass. */
+const READ_RETRIES = {
+  statusCodes: [429, 502, 503, 504],
+  errorCodes: ['ECONNRESET', 'EPIPE', 'EAI_AGAIN', 'UND_ERR_SOCKET'],
+} satisfies RetryHandler.RetryOptions;
+/** Only 429 says that a write was not carried out. */
+const WRITE_RETRIES: typeof READ_RETRIES = { statusCodes: [429], errorCodes: [] };
+
+/** Connects as the providers do: through `HTTPS_PROXY`, except to this machine and to the hosts in `NO_PROXY`. */
+export function agentFor(env: NodeJS.ProcessEnv, tls: ConnectionOptions = {}): Dispatcher {
+  const httpsProxy = env.HTTPS_PROXY || env.https_proxy || '';
+  const noProxy = `${env.NO_PROXY || env.no_proxy || ''},localhost,127.0.0.1,[::1]`;
+  // Without this, the user of every command would read that the agent is experimental.
+  const { emitWarning } = process;
+  process.emitWarning = () => {};
+  try {
+    return new EnvHttpProxyAgent({ httpsProxy, httpProxy: '', noProxy, connections: 6, connect: tls });
+  } catch {
+    throw new SiteformError('HTTPS_PROXY must be a URL such as `http://proxy.example.org:3128`');
+  } finally {
+    process.emitWarning = emitWarning;
+  }
+}
+
 /** Throws only where no answer comes. It follows no redirect, which would carry the credentials elsewhere. */
-export async function send(url: URL, { timeoutS = 30, ...options }: Request): Promise<Reply> {
+export async function send(url: URL, { dispatcher, timeoutS = 30, ...options }: Request): Promise<Reply> {
   // The refusal by `fetch` would quote the header.
   if (Object.values(options.headers).some((value) => /[^ -~]/.test(value))) {
     throw new ApiError(`the credentials for ${url.origin} hold a line break or another odd character`, 401);
   }
+  const retries = options.method === 'GET' ? READ_RETRIES : WRITE_RETRIES;
+  // The body goes as text, since `fetch` makes a stream of it, which can be sent only once.
+  const attempt = { body: options.body, headersTimeout: timeoutS * 1000, bodyTimeout: timeoutS * 1000 };
+  const retrying = new RetryAgent(dispatcher, { ...PAUSES, ...retries, methods: [options.method] }).compose(
+    (dispatch) => (request, handler) => dispatch({ ...request, ...attempt }, handler),
+  );
   try {
-    const reply = await fetch(url, { ...options, redirect: 'manual', signal: AbortSignal.timeout(timeoutS * 1000) });
-    return { status: reply.status, reason: reply.statusText, json: parseJson(await reply.text()) };
+    const reply = await fetch(url, { ...options, dispatcher: retrying, redirect: 'manual' });
+    const { status, statusText: reason, headers } = reply;
+    return { status, reason, headers, json: parseJson(await reply.text()) };
   } catch (error) {
-    const { name, message, code } = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
-    const reason = name === 'TimeoutError' ? `no answer in ${timeoutS} seconds` : message || code;
+    const cause = rootCause(error);
+    if (cause instanceof errors.RequestRetryError && retries.statusCodes.includes(cause.statusCode)) {
+      return { status: cause.statusCode, reason: STATUS_CODES[cause.statusCode]!, headers: new Headers() };
+    }
+    const { message, code } = cause as NodeJS.ErrnoException;
+    const isSilent = cause instanceof errors.HeadersTimeoutError || cause instanceof errors.BodyTimeoutError;
+    const reason = isSilent ? `no answer in ${timeoutS} seconds` : message || code;
     throw new ApiError(`cannot reach ${url.origin}: ${reason}`, undefined, String(code));
   }
+}
+
+function rootCause(error: unknown): unknown {
+  const { cause } = error as Error;
+  return cause ? rootCause(cause) : error;
 }
 
 function parseJson(text: string): unknown {

@@ -1,9 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext, rootCertificates } from 'node:tls';
-import { Agent, type Dispatcher } from 'undici';
+import type { Dispatcher } from 'undici';
 import { SiteformError } from '../../lib/errors';
-import { ApiError, type Reply, send } from '../http';
+import { agentFor, ApiError, type Reply, send } from '../http';
 import type { GuestConfig, GuestRef, LiveGuest } from './types';
 
 export { ApiError } from '../http';
@@ -44,11 +44,8 @@ export class ProxmoxApi {
     this.endpoint = endpoint.replace(/(\/api2\/json)?\/*$/, '');
     this.insecure = connection.insecure ?? /^(1|t|true)$/i.test(env.PROXMOX_VE_INSECURE ?? '');
     // Made once, since reading the authorities takes longer than a request.
-    const connect = {
-      rejectUnauthorized: !this.insecure,
-      secureContext: createSecureContext({ ca: authorities(env) }),
-    };
-    this.dispatcher = new Agent({ connections: 6, connect });
+    const secureContext = createSecureContext({ ca: authorities(env) });
+    this.dispatcher = agentFor(env, { rejectUnauthorized: !this.insecure, secureContext });
   }
 
   /** Who the requests come from: `user@realm`, or `user@realm!name` for a token. Absent without credentials. */

@@ -1,5 +1,7 @@
 import { readFileSync } from 'node:fs';
+import type { Dispatcher } from 'undici';
 import * as z from 'zod';
+import { agentFor, type Reply, send } from '../../clients/http';
 import { SiteformError } from '../../lib/errors';
 
 const eventSchema = z.object({
@@ -39,6 +41,7 @@ export class PullRequest {
   private readonly number: number;
   private readonly api: string;
   private readonly issues: string;
+  private readonly dispatcher: Dispatcher;
 
   constructor(private readonly env: NodeJS.ProcessEnv) {
     const event = eventSchema.safeParse(JSON.parse(readFileSync(required(env, 'GITHUB_EVENT_PATH'), 'utf8')));
@@ -50,15 +53,17 @@ export class PullRequest {
     this.headCommit = head.sha;
     this.fromFork = head.repo?.full_name !== repository;
     this.api = required(env, 'GITHUB_API_URL').replace(/\/$/, '');
+    if (!URL.canParse(this.api)) throw new SiteformError('GITHUB_API_URL is not a URL');
     this.issues = `${this.api}/repos/${repository}/issues`;
+    this.dispatcher = agentFor(env);
   }
 
   /** Rewrites siteform's comment. Where there is none yet, it writes one, unless `onlyUpdate` is set. */
   async comment(text: string, { onlyUpdate = false } = {}): Promise<void> {
     const body = { body: `${MARKER}\n${text}` };
     const own = await this.ownComment();
-    if (own) await this.send('PATCH', `${this.issues}/comments/${own.id}`, body);
-    else if (!onlyUpdate) await this.send('POST', `${this.issues}/${this.number}/comments`, body);
+    if (own) await this.demand('PATCH', `${this.issues}/comments/${own.id}`, body);
+    else if (!onlyUpdate) await this.demand('POST', `${this.issues}/${this.number}/comments`, body);
   }
 
   /** Anybody can type the marker, and the token could edit their comment, so the author counts too. */
@@ -66,9 +71,9 @@ export class PullRequest {
     const isOwn = await this.ownUserTest();
     let url: string | undefined = `${this.issues}/${this.number}/comments?per_page=100`;
     while (url?.startsWith(this.api)) {
-      const response = await this.send('GET', url);
-      const comments = (await response.json()) as Comment[];
-      const own = comments.find(({ body, user }) => body.startsWith(MARKER) && user && isOwn(user));
+      const response = await this.demand('GET', url);
+      if (!Array.isArray(response.json)) throw new SiteformError(`${this.api} does not answer as a forge's API does`);
+      const own = (response.json as Comment[]).find(({ body, user }) => body.startsWith(MARKER) && user && isOwn(user));
       if (own) return own;
       url = /<([^>]+)>; rel="next"/.exec(response.headers.get('link') ?? '')?.[1];
     }
@@ -78,30 +83,31 @@ export class PullRequest {
   /** A workflow's own token may not ask who it is. It writes as a bot on GitHub, and with a negative id on Forgejo. */
   private async ownUserTest(): Promise<(user: User) => boolean> {
     const response = await this.request('GET', `${this.api}/user`);
-    const me = response.ok ? ((await response.json()) as User) : undefined;
+    const me = response.status === 200 ? (response.json as User) : undefined;
     return (user) => (me ? user.id === me.id : user.type === 'Bot' || user.id < 0);
   }
 
-  private async send(method: string, url: string, body?: object): Promise<Response> {
+  private async demand(method: Dispatcher.HttpMethod, url: string, body?: object): Promise<Reply> {
     const response = await this.request(method, url, body);
-    if (response.ok) return response;
+    if (response.status < 300) return response;
     const advice = [401, 403].includes(response.status)
       ? '. GITHUB_TOKEN must be allowed to write to pull requests'
       : '';
     throw new SiteformError(`cannot keep the comment: ${method} ${url} answered ${response.status}${advice}`);
   }
 
-  private async request(method: string, url: string, body?: object): Promise<Response> {
+  private request(method: Dispatcher.HttpMethod, url: string, body?: object): Promise<Reply> {
     const headers = {
       Authorization: `token ${required(this.env, 'GITHUB_TOKEN')}`,
       'Content-Type': 'application/json',
       'User-Agent': 'siteform',
     };
-    try {
-      return await fetch(url, { method, headers, body: JSON.stringify(body), signal: AbortSignal.timeout(60_000) });
-    } catch (error) {
-      const { cause = error } = error as Error;
-      throw new SiteformError(`cannot reach ${this.api}: ${(cause as Error).message}`);
-    }
+    return send(new URL(url), {
+      method,
+      headers,
+      body: JSON.stringify(body),
+      dispatcher: this.dispatcher,
+      timeoutS: 60,
+    });
   }
 }
