@@ -2,7 +2,7 @@ import { basename, resolve } from 'node:path';
 import { type Diagnostic, hasErrors, toDiagnostics } from './diagnostics/diagnostic';
 import type { Problem } from './diagnostics/rule';
 import { DUPLICATE_FILE, UNKNOWN_FILE, UNREADABLE_FILE } from './folder/rules';
-import { SiteFolder } from './folder/site-folder';
+import { SiteFolder, type Texts } from './folder/site-folder';
 import type { FileSpec, Parsed } from './format/file';
 import { SITE_FILES, type SiteFiles } from './format/files';
 import { matches } from './machines/selection';
@@ -21,9 +21,18 @@ export interface LoadedSite {
 
 /** Reads, resolves and checks the site in a folder. It prints nothing and uses no network. */
 export function loadSite(dir: string): LoadedSite {
+  return load(dir);
+}
+
+/** The same for a site that is not written yet. It reads nothing from `dir`. */
+export function loadDraft(dir: string, texts: Texts): LoadedSite {
+  return load(dir, texts);
+}
+
+function load(dir: string, texts?: Texts): LoadedSite {
   const name = basename(resolve(dir));
   const findings = new Findings();
-  const folder = new SiteFolder(resolve(dir), findings.problems);
+  const folder = new SiteFolder(resolve(dir), findings.problems, texts);
   const files = readFiles(folder, findings);
 
   // With a whole file unread, the rules would report little but its absence.

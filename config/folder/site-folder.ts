@@ -6,6 +6,9 @@ import type { Problem } from '../diagnostics/rule';
 import { Source } from '../yaml/source';
 import { DUPLICATE_FILE, LIMITS, TOO_LARGE, UNKNOWN_FILE, UNREADABLE_FILE } from './rules';
 
+/** The text of each file, by its path from the site's folder. */
+export type Texts = ReadonlyMap<string, string>;
+
 /** Reads the files of one site, and adds what is wrong with them to `problems`. */
 export class SiteFolder {
   private readonly sources = new Map<string, Source | undefined>();
@@ -13,12 +16,14 @@ export class SiteFolder {
   constructor(
     readonly dir: string,
     private readonly problems: Problem[],
+    /** @default - the files on disk */
+    private readonly texts?: Texts,
   ) {}
 
   /** The names of the site files that are there, by their stem: `proxmox` for `proxmox.yaml` or `proxmox.yml`. */
   list(stems: readonly string[]): Map<string, string> {
     const found = new Map<string, string>();
-    for (const file of readdirSync(this.dir).sort()) {
+    for (const file of [...(this.texts?.keys() ?? readdirSync(this.dir))].sort()) {
       const [, stem = '', extension = ''] = /^([^.]+)\.?(.*)$/.exec(file) ?? [];
       const isYaml = /^ya?ml$/.test(extension);
       const twin = found.get(stem);
@@ -42,6 +47,8 @@ export class SiteFolder {
 
   private readOnce(file: string): Source | undefined {
     const path = resolve(this.dir, file);
+    if (this.texts)
+      return this.texts.has(file) ? this.ifText(new Source(shownPath(path), this.texts.get(file)!)) : undefined;
     try {
       const stats = statSync(path, { throwIfNoEntry: false });
       if (!stats?.isFile()) return undefined;

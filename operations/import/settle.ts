@@ -1,9 +1,6 @@
 // Proxmox holds more than the format accepts. `check` knows best what that is, so it is asked until it has no error.
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { isMap, isScalar, LineCounter, parseDocument, stringify } from 'yaml';
-import { loadSite } from '../../config/load';
+import { loadDraft } from '../../config/load';
 import { poolId } from '../../config/proxmox/schema/values';
 import { type Part, PARTS } from '../../config/proxmox/spec/adoption';
 import type { Draft } from './draft';
@@ -43,14 +40,9 @@ function objections(sketch: Sketch): Objection[] {
     return pair ? [String(pair.key), ...pathTo(line, pair.value)] : [];
   };
 
-  const dir = mkdtempSync(join(tmpdir(), 'siteform-import-'));
-  try {
-    writeFileSync(join(dir, 'proxmox.yaml'), text);
-    const errors = loadSite(dir).diagnostics.filter(({ severity }) => severity === 'error');
-    return errors.map(({ line, message }) => ({ path: pathTo(line, contents), message }));
-  } finally {
-    rmSync(dir, { recursive: true });
-  }
+  return loadDraft('draft', new Map([['proxmox.yaml', text]]))
+    .diagnostics.filter(({ severity }) => severity === 'error')
+    .map(({ line, message }) => ({ path: pathTo(line, contents), message }));
 }
 
 /** Gives up as little as it can, and says whether it found anything to give up. */
