@@ -82,7 +82,7 @@ export async function send(url: URL, { dispatcher, timeoutS = 30, ...options }: 
   } catch (error) {
     const cause = rootCause(error);
     if (cause instanceof errors.RequestRetryError && retries.statusCodes.includes(cause.statusCode)) {
-      return { status: cause.statusCode, reason: STATUS_CODES[cause.statusCode]!, headers: new Headers() };
+      return { status: cause.statusCode, reason: STATUS_CODES[cause.statusCode] ?? '', headers: new Headers() };
     }
     const { message, code } = cause as NodeJS.ErrnoException;
     const isSilent = cause instanceof errors.HeadersTimeoutError || cause instanceof errors.BodyTimeoutError;

@@ -47,8 +47,10 @@ export class SiteFolder {
 
   private readOnce(file: string): Source | undefined {
     const path = resolve(this.dir, file);
-    if (this.texts)
-      return this.texts.has(file) ? this.ifText(new Source(shownPath(path), this.texts.get(file)!)) : undefined;
+    if (this.texts) {
+      const text = this.texts.get(file);
+      return text === undefined ? undefined : this.ifText(new Source(shownPath(path), text));
+    }
     try {
       const stats = statSync(path, { throwIfNoEntry: false });
       if (!stats?.isFile()) return undefined;
