@@ -23,15 +23,17 @@ export async function runProgram(commands: readonly AddCommand[]): Promise<void>
   process.stdout.on('error', (error: NodeJS.ErrnoException) => {
     if (error.code !== 'EPIPE') throw error;
   });
+  // There 2 means changes and nothing else. The words are searched, since it may be their parsing that fails.
+  const wrongUsage = process.argv.some((word) => word.startsWith('--detailed-exitcode')) ? 1 : 2;
   try {
     loadEnv();
     await createProgram(commands).parseAsync();
   } catch (error) {
     if (error instanceof CommanderError) {
-      process.exitCode = error.exitCode === 0 ? 0 : 2;
+      process.exitCode = error.exitCode === 0 ? 0 : wrongUsage;
     } else if (error instanceof SiteformError || (error instanceof Error && 'syscall' in error)) {
       console.error(`error: ${error.message}`);
-      process.exitCode = error instanceof SiteformError ? error.exitCode : 1;
+      process.exitCode = error instanceof SiteformError && error.exitCode === 2 ? wrongUsage : 1;
     } else {
       throw error;
     }

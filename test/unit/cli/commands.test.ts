@@ -61,6 +61,16 @@ test.each([
   expect(siteform(...args)).toMatchObject({ status: 2, stderr: expect.stringContaining(advice) });
 });
 
+test.each([
+  [['minimla'], 'did you mean `minimal`?'],
+  [['minimal', '--format', 'xml'], 'Allowed choices'],
+  [['minimal', '--typo'], 'unknown option'],
+])('under --detailed-exitcode, plan %j does not pass for changes', (args, advice) => {
+  const stderr = expect.stringContaining(advice);
+  expect(siteform('plan', ...args)).toMatchObject({ status: 2, stderr });
+  expect(siteform('plan', ...args, '--detailed-exitcode')).toMatchObject({ status: 1, stderr });
+});
+
 test('explain says why a rule exists', () => {
   expect(siteform('explain', 'duplicate-vmid').stdout).toContain('share one space of VMIDs');
 });
