@@ -105,8 +105,8 @@ export default defineConfig(
   }),
   banning(['main.ts'], { regex: '^(?!\\./(lib|config|stacks)/)', message: 'The app takes only config/ and stacks/.' }),
   banning(['steps/runner/*.ts'], {
-    regex: '^(?!node:|\\./)',
-    message: 'The runner is copied beside each stack, and runs there on Node alone.',
+    regex: '^(?!node:|\\./|proper-lockfile$)',
+    message: 'The runner is bundled and copied beside each stack, and runs there on Node alone.',
   }),
   {
     files: ['test/**'],

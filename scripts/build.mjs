@@ -34,7 +34,13 @@ function libraryFiles() {
 await generateBindings();
 const library = libraryFiles();
 // An old `rules.js` would hide a new `rules/index.js`, and V8 would take an old cache for a new bundle of the same length.
-const current = new Set(['siteform.js', 'all.js', 'check.js', ...library.map((file) => file.replace(/ts$/, 'js'))]);
+const current = new Set([
+  'siteform.js',
+  'all.js',
+  'check.js',
+  'runner.js',
+  ...library.map((file) => file.replace(/ts$/, 'js')),
+]);
 mkdirSync(join(root, 'dist'), { recursive: true });
 for (const file of readdirSync(join(root, 'dist'), { recursive: true, encoding: 'utf8' })) {
   if (/\.(js|cache)$/.test(file) && !current.has(file)) rmSync(join(root, 'dist', file));

@@ -31,6 +31,7 @@ const shared = {
 /** @type {import('esbuild').BuildOptions[]} */
 export const bundles = [
   { entryPoints: ['cli/entries/bin.ts'], outfile: 'dist/siteform.js', bundle: true },
+  { entryPoints: ['steps/runner/main.ts'], outfile: 'dist/runner.js', bundle: true },
   { ...shared, entryPoints: ['cli/entries/all.ts'], plugins: [bindingsFromLibrary] },
   { ...shared, entryPoints: ['cli/entries/check.ts'], minify: true },
 ];

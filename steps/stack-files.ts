@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import type { Site } from '../config/model';
 import { packageRoot } from '../lib/package-root';
@@ -21,14 +21,11 @@ export function writeRunner(stackDir: string, site: Site, manifest: Manifest): v
   const saved: SavedManifest = { manifest, knownHosts: relative(stackDir, knownHostsOf(site)) };
   const files = new Map([
     ['steps.json', asJson(saved)],
+    ['main.js', readFileSync(join(packageRoot, 'dist/runner.js'), 'utf8')],
     // The user's own package.json may say otherwise.
     ['package.json', asJson({ type: 'commonjs' })],
     ['ansible/ansible.cfg', readFileSync(join(ANSIBLE_DIR, 'ansible.cfg'), 'utf8')],
   ]);
-  const runner = join(packageRoot, 'dist/steps/runner');
-  for (const file of readdirSync(runner).filter((name) => name.endsWith('.js'))) {
-    files.set(file, readFileSync(join(runner, file), 'utf8'));
-  }
   for (const { playbook } of [...Object.values(manifest.steps), ...Object.values(manifest.removals)]) {
     for (const [path, text] of Object.entries(filesOf(playbook))) files.set(`ansible/${path}`, text);
   }

@@ -14,7 +14,7 @@ export async function forgetRebuiltMachines(
   const read = (): string => (existsSync(file) ? readFileSync(file, 'utf8') : '');
   if (withoutOldKeys(read(), known) === read()) return;
   const beside = (suffix: string): string => join(dirname(file), `.${basename(file)}.${suffix}`);
-  await withLock(beside('lock'), () => {
+  await withLock(beside('update'), () => {
     writeFileSync(beside('new'), withoutOldKeys(read(), known));
     renameSync(beside('new'), file);
   });

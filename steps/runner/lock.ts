@@ -1,30 +1,38 @@
-import { readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
+import { lock } from 'proper-lockfile';
 
-/** Runs `work` while no other process does so with the same path. The lock of a process that has died is taken over. */
-export async function withLock<T>(path: string, work: () => T | Promise<T>): Promise<T> {
-  while (!take(path)) await setTimeout(50 + Math.random() * 100);
+type Release = () => Promise<void>;
+
+/** A holder touches its lock while it lives. One that has been left alone for this long is taken over. */
+const STALE_MS = 30_000;
+
+/** Runs `work` while no other process does so with the same name, which is a path in a folder that exists. */
+export async function withLock<T>(name: string, work: () => T | Promise<T>): Promise<T> {
+  let release: Release | undefined;
+  while (!(release = await takeInTurn(name))) await setTimeout(50 + Math.random() * 100);
   try {
     return await work();
   } finally {
-    rmSync(path, { force: true });
+    await release();
   }
 }
 
-function take(path: string): boolean {
+/** Of two waiters that find one dead lock at once, the library would let the second remove the first's new one. */
+async function takeInTurn(name: string): Promise<Release | undefined> {
+  const endTurn = await take(`${name}.turn`);
   try {
-    // A link is made together with its content, so no one sees a lock without its holder.
-    symlinkSync(String(process.pid), path);
-    return true;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    return endTurn && (await take(name));
+  } finally {
+    await endTurn?.();
   }
+}
+
+async function take(name: string): Promise<Release | undefined> {
   try {
-    const holder = Number(readlinkSync(path));
-    if (holder === process.pid) rmSync(path);
-    else process.kill(holder, 0);
+    // Not `.lock`: earlier releases may have left a link of that name, which the library would wait on for ever.
+    return await lock(name, { lockfilePath: `${name}.held`, realpath: false, stale: STALE_MS, update: STALE_MS / 10 });
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ESRCH') rmSync(path, { force: true });
+    if ((error as NodeJS.ErrnoException).code === 'ELOCKED') return undefined;
+    throw error;
   }
-  return false;
 }

@@ -27,7 +27,7 @@ async function main([verb, name = '']: string[]): Promise<void> {
   const records = join(__dirname, 'records');
   mkdirSync(records, { recursive: true });
   if (verb === 'removal') {
-    return withLock(join(records, `${name}.lock`), () => runRemoval(name, JSON.parse(leaver) as Leaver, context));
+    return withLock(join(records, name), () => runRemoval(name, JSON.parse(leaver) as Leaver, context));
   }
   const finished = join(records, `${name}.finished`);
   if (existsSync(finished) && readFileSync(finished, 'utf8') === id) return;

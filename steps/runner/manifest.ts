@@ -1,4 +1,4 @@
-// Synth copies this folder beside the stack, where Terraform runs it. So it imports nothing but Node and itself.
+// Synth copies a bundle of this folder beside the stack, where Terraform runs it. So it imports nothing else of siteform.
 
 export type Variables = Readonly<Record<string, unknown>>;
 
