@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Guest, GuestType } from './cluster';
+import type { Cluster, Guest, GuestType } from './cluster';
 import { die } from './errors';
 import * as guests from './guest';
 import { MiB, parseProperties, printProperties, printSize } from './properties';
@@ -13,13 +13,16 @@ export function cloneGuest(request: Request, type: GuestType) {
   const source = request.guest(type, 'VM.Clone');
   const clone = guests.newGuest(request, type, params.newid!, 'clone');
   const full = (params.full ?? (source.config.template === '1' ? '0' : '1')) === '1';
-  const disks = guests.ownDisks(cluster, source).filter(({ slot }) => !slot.startsWith('unused'));
+  const disks = guests.volumesOf(cluster, source).filter(({ slot }) => !slot.startsWith('unused'));
   const targets = [...new Set(disks.map(({ disk }) => params.storage ?? storageOf(disk.file)))];
 
   guests.checkUnlocked(source);
   guests.checkName('name', params.name ?? params.hostname);
   if (!full && source.config.template !== '1')
     die('Linked clone feature is not supported for a guest that is no template');
+  if (source.status === 'running' && type === 'lxc')
+    die('Full clone of a running container is only possible from a snapshot');
+  if (source.status === 'running' && source.config.tpmstate0) die('cannot clone TPM state while VM is running');
   for (const key of ['storage', 'format'])
     if (!full && params[key]) die(`parameter '${key}' not allowed for linked clones`);
   for (const id of targets) {
@@ -73,17 +76,24 @@ function copySettings(request: Request, source: Guest, clone: Guest, copiedLater
   for (const [key, value] of Object.entries(source.config)) {
     if (key === 'template' || key.startsWith('unused') || copiedLater.includes(key)) continue;
     config[key] = value;
-    if (!/^net\d/.test(key)) continue;
-    guests.needBridge(request, value);
+    if (/^net\d/.test(key)) guests.needBridge(request, value);
+  }
+  renewIdentity(cluster, clone);
+  if (clone.type === 'qemu') config.name = params.name ?? `Copy-of-VM-${source.config.name ?? source.vmid}`;
+  else if (params.hostname) config.hostname = params.hostname;
+  if (params.description) config.description = params.description.trimEnd() + (clone.type === 'lxc' ? '\n' : '');
+  clone.hasAgent = source.hasAgent;
+}
+
+/** Gives a copy new MAC addresses, and a VM new UUIDs. */
+export function renewIdentity(cluster: Cluster, { type, config }: Guest) {
+  for (const [key, value] of Object.entries(config).filter(([key]) => /^net\d/.test(key))) {
     config[key] =
-      clone.type === 'qemu'
+      type === 'qemu'
         ? printNic(cluster, value, true)
         : printProperties({ ...parseProperties(value), hwaddr: guests.newMac(cluster) }, '', ['name']);
   }
-  if (clone.type === 'qemu') {
-    const name = params.name ?? `Copy-of-VM-${source.config.name ?? source.vmid}`;
-    Object.assign(config, { name, smbios1: `uuid=${randomUUID()}`, vmgenid: randomUUID() });
-  } else if (params.hostname) config.hostname = params.hostname;
-  if (params.description) config.description = params.description.trimEnd() + (clone.type === 'lxc' ? '\n' : '');
-  clone.hasAgent = source.hasAgent;
+  if (type === 'lxc') return;
+  config.smbios1 = printProperties({ ...parseProperties(config.smbios1), uuid: randomUUID() });
+  if (config.vmgenid) config.vmgenid = randomUUID();
 }

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { existsSync } from 'node:fs';
 import { Access } from './access';
@@ -10,6 +11,8 @@ import { Tasks } from './tasks';
 export interface Node extends Required<NodeDescription> {
   name: string;
   online: boolean;
+  /** That of its own certificate. */
+  fingerprint: string;
   /** Where the files of a real host that plays this node can be read. Its snippets then count. */
   root?: string;
 }
@@ -20,6 +23,13 @@ export function pciOf({ pci, root }: Node) {
   return off ? pci.map((device) => ({ ...device, iommuGroup: -1 })) : pci;
 }
 
+export function checkPath(node: Node, path: string) {
+  if (!node.paths.includes(path)) die(`'${path}' is missing on node '${node.name}'`);
+}
+
+/** A certificate's SHA-256 fingerprint, as Proxmox writes it. */
+export const newFingerprint = () => randomBytes(32).toString('hex').toUpperCase().match(/../g)!.join(':');
+
 export type GuestType = 'qemu' | 'lxc';
 
 export interface Guest {
@@ -29,6 +39,10 @@ export interface Guest {
   status: 'running' | 'stopped';
   /** As in the guest's configuration file. */
   config: Properties;
+  /** Values that wait for its next start. */
+  pending: Properties;
+  /** Options that go at its next start. */
+  pendingRemovals: Map<string, { destroy: boolean }>;
   pool?: string;
   /** Differs for a guest that was made again under the same VMID. */
   serial: number;
@@ -36,6 +50,8 @@ export interface Guest {
   boots: number;
   /** Whether the guest agent is installed inside. */
   hasAgent: boolean;
+  /** Whether it runs on when asked to shut down, as an installer or a hung system does. */
+  ignoresShutdown: boolean;
   /** The host's cards that it holds while it runs. */
   cards: string[];
   /** What a container was created with, which its configuration does not show. */
@@ -51,6 +67,8 @@ export interface Mapping {
 export class Cluster extends EventEmitter {
   version: 8 | 9;
   quorate = true;
+  /** The fingerprint of the root CA, which is made with the cluster and which every node shows. */
+  authority = newFingerprint();
   anySnippet: boolean;
   exclusiveClones: boolean;
   readonly leases: Record<number, string>;
@@ -66,6 +84,17 @@ export class Cluster extends EventEmitter {
   readonly replication = new Map<string, Properties>();
   /** How long a deleted replication job stays listed. Proxmox clears it within a minute or so. */
   replicationCleanupMs = 1500;
+  /** How long the HA manager takes to act on a request. Proxmox's takes ten or twenty seconds. */
+  haDelayMs = 300;
+  /** The most that a shutdown waits in real time, whatever its timeout. */
+  shutdownWaitMs = 500;
+  /** The VMID of each running guest that was stopped or reset without shutting down, in order. */
+  readonly powerCuts: number[] = [];
+  /** The same for clean shutdowns. */
+  readonly shutdowns: number[] = [];
+  /** The same for starts, with reboots and resets. */
+  readonly boots: number[] = [];
+  readonly backupJobs = new Map<string, Properties>();
   readonly storages: Storages = new Storages(this);
   /** By type of storage. Without one, a storage of that type works on its own. */
   readonly storagePlugins: Record<string, StoragePlugin> = {};
@@ -81,7 +110,7 @@ export class Cluster extends EventEmitter {
     this.leases = { ...description.leases };
     for (const [name, node] of Object.entries(structuredClone(description.nodes))) {
       const defaults = { threads: 16, memoryMb: 65536, bridges: ['vmbr0'], pci: [], usb: [], paths: [] };
-      this.nodes.set(name, { ...defaults, ...node, name, online: true });
+      this.nodes.set(name, { ...defaults, ...node, name, online: true, fingerprint: newFingerprint() });
     }
   }
 

@@ -22,5 +22,10 @@ export function forbid(reason: string): never {
   throw new ApiError(403, `Permission check failed (${reason})`);
 }
 
+/** The reason, followed by what is wrong with each parameter. */
+export function explain({ message, errors = {} }: ApiError) {
+  return [message, ...Object.entries(errors).map(([name, text]) => `${name}: ${text}`)].join(' ');
+}
+
 export const UNKNOWN_PROPERTY = 'property is not defined in schema and the schema does not allow additional properties';
 export const MISSING_PROPERTY = 'property is missing and it is not optional';

@@ -31,26 +31,49 @@ export function disksOf({ type, config }: Pick<Guest, 'type' | 'config'>) {
   return slots.sort().map((slot) => ({ slot, disk: parseDisk(config[slot]!) }));
 }
 
-/** The disks whose volumes belong to the guest: no ISO, host disk or bind mount. */
-export function ownDisks(cluster: Cluster, guest: Guest) {
+/** The disks that are volumes, whichever guest they are named after: no ISO, host disk or bind mount. */
+export function volumesOf(cluster: Cluster, guest: Pick<Guest, 'type' | 'config' | 'node'>) {
   return disksOf(guest).flatMap(({ slot, disk }) => {
     const volume = /^[^/]+:/.test(disk.file) ? cluster.storages.find(guest.node, disk.file) : undefined;
-    return volume?.vmid === guest.vmid ? [{ slot, disk, volume }] : [];
+    return volume?.vmid ? [{ slot, disk, volume }] : [];
   });
 }
 
-/** Takes a disk out of its slot. Its volume stays, as `unusedN`, unless it holds only cloud-init data. */
-export function detach(cluster: Cluster, guest: Guest, slot: string, destroy = false) {
-  const volume = ownDisks(cluster, guest).find((own) => own.slot === slot)?.volume;
-  Reflect.deleteProperty(guest.config, slot);
-  if (!volume) return;
-  if (destroy || slot.startsWith('unused') || volume.volid.includes('cloudinit')) return cluster.storages.free(volume);
-  let index = 0;
-  while (guest.config[`unused${index}`]) index++;
-  guest.config[`unused${index}`] = volume.volid;
+/** The disks whose volumes belong to the guest. */
+export function ownDisks(cluster: Cluster, guest: Guest) {
+  return volumesOf(cluster, guest).filter(({ volume }) => volume.vmid === guest.vmid);
 }
 
-/** Puts a disk in its slot, in place of any other. */
+/** All that is in the guest's file, which is what its digest covers. */
+export const contentsOf = ({ config, pending, pendingRemovals }: Guest) => [config, pending, [...pendingRemovals]];
+
+const isReferenced = ({ type, config, pending }: Guest, volid: string) =>
+  [config, pending].some((config) => disksOf({ type, config }).some(({ disk }) => disk.file === volid));
+
+export function keepAsUnused(guest: Guest, volid: string) {
+  if (isReferenced(guest, volid)) return;
+  let index = 0;
+  while (guest.config[`unused${index}`]) index++;
+  guest.config[`unused${index}`] = volid;
+}
+
+/**
+ * Unsets an option. A disk's volume stays, as `unusedN`, unless it holds only cloud-init data.
+ * One that belongs to another VMID is neither listed nor freed.
+ */
+export function detach(cluster: Cluster, guest: Guest, slot: string, destroy = false) {
+  const volume = ownDisks(cluster, guest).find((own) => own.slot === slot)?.volume;
+  const text = guest.config[slot]!;
+  Reflect.deleteProperty(guest.config, slot);
+  if (!volume) return;
+  if (volume.volid.includes('cloudinit')) return cluster.storages.free(volume);
+  if (!destroy && !slot.startsWith('unused')) return keepAsUnused(guest, volume.volid);
+  if (!isReferenced(guest, volume.volid)) return cluster.storages.free(volume);
+  guest.config[slot] = text;
+  die(`unable to delete '${volume.volid}' - volume is still in use (snapshot?)`);
+}
+
+/** Puts a disk in its slot, in place of any other. Nothing stops one volume from being in two slots. */
 export function attach(cluster: Cluster, guest: Guest, slot: string, disk: Properties) {
   const old = guest.config[slot];
   if (old && parseDisk(old).file !== disk.file) detach(cluster, guest, slot);
@@ -121,12 +144,20 @@ export function newGuest(request: Request, type: GuestType, id: string, lock: st
       lock === 'clone' ? ': config file already exists' : ` - ${label(other)} already exists on node '${other.node}'`;
     die(`unable to create ${label({ type, vmid })}${reason}`);
   }
-  const state = { status: 'stopped' as const, serial: cluster.nextSerial(), boots: 0, hasAgent: false, cards: [] };
-  return { vmid, type, node: request.node.name, pool: params.pool || undefined, config: { lock }, ...state };
+  return { ...blankGuest(cluster, type, vmid, request.node.name), pool: params.pool || undefined, config: { lock } };
+}
+
+export function blankGuest(cluster: Cluster, type: GuestType, vmid: number, node: string): Guest {
+  const inside = { boots: 0, hasAgent: false, ignoresShutdown: false, cards: [] };
+  const file = { config: {}, pending: {}, pendingRemovals: new Map() };
+  return { vmid, type, node, status: 'stopped', serial: cluster.nextSerial(), ...file, ...inside };
 }
 
 export function removeGuest(cluster: Cluster, guest: Guest) {
-  for (const { volume } of ownDisks(cluster, guest)) cluster.storages.free(volume);
+  for (const config of [guest.config, guest.pending]) {
+    const volumes = new Set(ownDisks(cluster, { ...guest, config }).map(({ volume }) => volume));
+    for (const volume of volumes) cluster.storages.free(volume);
+  }
   cluster.guests.delete(guest.vmid);
 }
 

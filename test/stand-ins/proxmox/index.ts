@@ -1,7 +1,35 @@
+/**
+ * A stand-in for Proxmox VE, written from its source. A guest is named by its VMID or its name.
+ *
+ * What an administrator does by hand (by-hand.ts), none of which is in `pve.requests`:
+ *   attach(guest, slot, { sizeGb, storage, owner })   a new volume; with `owner`, another VMID's, as the CSI driver's are
+ *   detach(guest, slot)                               leaves it as unusedN; detaching that deletes it
+ *   set(guest, options), retag(guest, tags), eject(guest), lock(guest, reason), unlock(guest)
+ *   start(guest), stop(guest)                         `stop` is a clean shutdown
+ *   migrate(guest, node), failover(guest, node)       `failover` also takes it off a node that is offline
+ *   makeGuest(vmid, { name, type, node, config }), delete(guest)
+ *   clone(guest, vmid, name)                          new MACs and UUID; the same tags, notes and `meta`
+ *   restore(backUp(guest), { vmid, node, unique })    the same MACs and UUID, unless `unique`
+ *   call(method, path, params)                        anything else
+ *
+ * What can go wrong:
+ *   nodes.get(name).online = false                    595 for its calls; its guests are listed as `unknown`, with no name
+ *   guest(guest).ignoresShutdown = true               a shutdown fails, or with `forceStop` or under HA cuts the power
+ *   fail(line), hang(line), failTask(type), holdTask(type)
+ *
+ * What happened:
+ *   requests, writes(), tasks.all
+ *   powerCuts, shutdowns, boots                       VMIDs, in order
+ *   disks(guest), storages.volumes                    a volume's `serial` stands for its data
+ *   guest(guest).config, .pending, .pendingRemovals   what it runs with, and what waits for its next start
+ *   backupJobs, authority                             the latter is the fingerprint of the cluster's root CA
+ *   the events `start`, `stop` and `destroy`, with the guest, and `answer`, with the request
+ */
+export type { Backup } from './backups';
 export type { Guest, Node } from './cluster';
 export { clusters, gpu, unprepared } from './clusters';
 export type { ClusterDescription } from './description';
 export { GiB, parseProperties } from './properties';
-export { Proxmox } from './proxmox';
+export { type LoggedRequest, Proxmox } from './proxmox';
 export { hasSpec } from './spec';
 export type { Volume } from './storages';

@@ -1,6 +1,8 @@
-import { type Cluster, type Guest, type Node, pciOf } from './cluster';
+import { setTimeout } from 'node:timers/promises';
+import { checkPath, type Cluster, type Guest, type Node, pciOf } from './cluster';
 import { die } from './errors';
 import { disksOf, label } from './guest';
+import { applyPending } from './pending';
 import { isOn, parseProperties, type Properties } from './properties';
 import { storageOf } from './storages';
 
@@ -12,6 +14,7 @@ export function start(cluster: Cluster, guest: Guest) {
   if (guest.config.template === '1') die("you can't start a vm if it's a template");
   if (guest.status === 'running') die(`${label(guest)} already running`);
   const node = cluster.node(guest.node);
+  applyPending(cluster, guest);
   for (const { slot, disk } of disksOf(guest)) {
     if (disk.file.startsWith('/')) checkPath(node, disk.file);
     else if (disk.file.includes(':') && !slot.startsWith('unused')) cluster.storages.volume(node.name, disk.file);
@@ -22,20 +25,46 @@ export function start(cluster: Cluster, guest: Guest) {
   }
   if (guest.type === 'qemu') prepareVm(cluster, node, guest);
   guest.status = 'running';
+  boot(cluster, guest);
+}
+
+function boot(cluster: Cluster, guest: Guest) {
   guest.boots++;
+  cluster.boots.push(guest.vmid);
   cluster.emit('start', guest);
 }
 
 /** The cluster emits `stop`. */
-export function stop(cluster: Cluster, guest: Guest) {
+function stop(cluster: Cluster, guest: Guest, log: number[]) {
   if (guest.status === 'stopped') return;
   guest.status = 'stopped';
   guest.cards = [];
+  log.push(guest.vmid);
   cluster.emit('stop', guest);
 }
 
-export function checkPath(node: Node, path: string) {
-  if (!node.paths.includes(path)) die(`'${path}' is missing on node '${node.name}'`);
+/** The guest ends its work and turns itself off. */
+export const powerOff = (cluster: Cluster, guest: Guest) => stop(cluster, guest, cluster.shutdowns);
+
+export const cutPower = (cluster: Cluster, guest: Guest) => stop(cluster, guest, cluster.powerCuts);
+
+/** QEMU runs on, so what is pending stays so. */
+export function reset(cluster: Cluster, guest: Guest) {
+  cluster.powerCuts.push(guest.vmid);
+  boot(cluster, guest);
+}
+
+/** The time that a shutdown takes, which is none unless the guest ignores it. */
+export function waitForShutdown(cluster: Cluster, guest: Guest, seconds: number) {
+  if (guest.status === 'stopped' || !guest.ignoresShutdown) return undefined;
+  return setTimeout(Math.min(seconds * 1000, cluster.shutdownWaitMs));
+}
+
+/** How a shutdown ends, once its time is up. A VM without an agent is asked through ACPI. */
+export function shutDown(cluster: Cluster, guest: Guest, force: boolean) {
+  if (guest.status === 'stopped' || !guest.ignoresShutdown) powerOff(cluster, guest);
+  else if (force) cutPower(cluster, guest);
+  else die(guest.type === 'qemu' ? 'VM quit/powerdown failed - got timeout' : 'container did not stop');
 }
 
 function prepareVm(cluster: Cluster, node: Node, vm: Guest) {

@@ -1,14 +1,13 @@
 import type { Server } from 'node:https';
 import { ROOT } from './access';
 import { migrateGroups } from './api/ha-rules';
-import { Cluster } from './cluster';
+import { AdministeredCluster } from './by-hand';
 import type { ClusterDescription } from './description';
-import { ApiError } from './errors';
+import { ApiError, explain } from './errors';
 import { Fault, type Occurrences } from './faults';
-import { moveGuest, ownDisks } from './guest';
-import { start, stop } from './power';
+import { ownDisks } from './guest';
 import { dispatch } from './router';
-import { type Call, Front, toParams } from './server';
+import { type Call, Front } from './server';
 import { storageOf } from './storages';
 import type { Task } from './tasks';
 
@@ -27,7 +26,7 @@ export interface LoggedRequest {
 type TaskFilter = Occurrences & { vmid?: number };
 
 /** A Proxmox VE cluster behind its API, with the handles that a test needs. */
-export class Proxmox extends Cluster {
+export class Proxmox extends AdministeredCluster {
   /** What has come over HTTPS, or from `pvesh`. Empty it with `requests.length = 0`. */
   readonly requests: LoggedRequest[] = [];
   /** May do all that a token can. `access.addToken` makes narrower ones. */
@@ -86,19 +85,6 @@ export class Proxmox extends Cluster {
     };
   }
 
-  /** Calls the API directly, unlogged, as an administrator at work beside the test would. A failed task throws too. */
-  call(method: string, path: string, params: Record<string, unknown> = {}, who = ROOT): any {
-    const before = this.tasks.all.length;
-    try {
-      const data = dispatch(this, who.split('=')[0]!, method, path, toParams(params));
-      const failed = this.tasks.all.slice(before).find(({ exitstatus = 'OK' }) => exitstatus !== 'OK');
-      if (failed) throw new ApiError(500, failed.exitstatus!);
-      return JSON.parse(JSON.stringify(data));
-    } catch (error) {
-      throw error instanceof ApiError ? new ApiError(error.status, explain(error), error.errors) : error;
-    }
-  }
-
   /** Puts a file on every node that has its storage. */
   addFile(volid: string, text?: string) {
     const storage = this.storages.get(storageOf(volid));
@@ -114,15 +100,6 @@ export class Proxmox extends Cluster {
   writes() {
     const harmless = /^GET |\/access\/ticket$|\/agent\/ping$/;
     return this.requests.filter(({ line }) => !harmless.test(line));
-  }
-
-  /** Moves a guest as HA does after the loss of its node: it starts again over there. */
-  failover(key: number | string, target: string) {
-    const guest = this.guest(key);
-    const wasRunning = guest.status === 'running';
-    stop(this, guest);
-    moveGuest(this, guest, this.node(target).name);
-    if (wasRunning) start(this, guest);
   }
 
   /** Goes from PVE 8 to 9. */
@@ -193,14 +170,11 @@ export class Proxmox extends Cluster {
       request.who = who ?? (request.line === 'POST /access/ticket' ? '' : this.access.authenticate(method, headers));
       const data = dispatch(this, request.who, method, path, params);
       request.status = 200;
+      this.emit('answer', request);
       return data;
     } catch (error) {
       Object.assign(request, { status: (error as ApiError).status, error: explain(error as ApiError) });
       throw error;
     }
   }
-}
-
-function explain({ message, errors = {} }: ApiError) {
-  return [message, ...Object.entries(errors).map(([name, text]) => `${name}: ${text}`)].join(' ');
 }

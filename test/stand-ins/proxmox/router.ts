@@ -1,11 +1,14 @@
 import { accessRoutes } from './api/access';
+import { backupJobRoutes } from './api/backup-jobs';
 import { containerRoutes } from './api/containers';
+import { diskRoutes } from './api/disks';
 import { guestRoutes } from './api/guests';
 import { haRoutes } from './api/ha';
 import { haRuleRoutes } from './api/ha-rules';
 import { mappingRoutes } from './api/mappings';
 import { nodeRoutes } from './api/nodes';
 import { poolRoutes } from './api/pools';
+import { powerRoutes } from './api/power';
 import { replicationRoutes } from './api/replication';
 import { storageRoutes } from './api/storage';
 import { vmRoutes } from './api/vms';
@@ -17,13 +20,16 @@ import { checkAgainstSpec } from './spec';
 
 export const routes: Route[] = [
   accessRoutes,
+  backupJobRoutes,
   containerRoutes,
+  diskRoutes,
   guestRoutes,
   haRoutes,
   haRuleRoutes,
   mappingRoutes,
   nodeRoutes,
   poolRoutes,
+  powerRoutes,
   replicationRoutes,
   storageRoutes,
   vmRoutes,

@@ -1,7 +1,17 @@
-import type { Cluster, Guest } from './cluster';
+import { checkPath, type Cluster, type Guest } from './cluster';
 import { badParameter, die } from './errors';
-import { attach, checkUnprotected, detach, disksOf, isDisk, newMac, normalizeTags, parseDisk } from './guest';
-import { checkPath } from './power';
+import {
+  checkUnprotected,
+  disksOf,
+  isDisk,
+  keepAsUnused,
+  newMac,
+  normalizeTags,
+  ownDisks,
+  parseDisk,
+  printDisk,
+} from './guest';
+import { applyPending, stage, stageRemoval, withPending } from './pending';
 import { GiB, KiB, MiB, parseProperties, printProperties, printSize, type Properties, splitList } from './properties';
 import { isFileBased, storageOf, type Volume } from './storages';
 import { NEW_DISK, NIC_MODELS } from './vm-options';
@@ -10,36 +20,47 @@ import { NEW_DISK, NIC_MODELS } from './vm-options';
 
 const isWindows = (ostype = '') => /^w/.test(ostype);
 
-export function setVmOptions(cluster: Cluster, vm: Guest, options: Properties) {
-  const { config } = vm;
-  const memory = parseProperties(options.memory ?? config.memory, 'current').current ?? 512;
-  if (Number(options.balloon ?? config.balloon) > Number(memory)) {
+/** Sets and unsets options. `force` frees the volumes of the disks that are unset. */
+export function updateVm(cluster: Cluster, vm: Guest, options: Properties, unset: string[] = [], force = false) {
+  const before = withPending(vm);
+  const memory = parseProperties(options.memory ?? before.memory, 'current').current ?? 512;
+  if (Number(options.balloon ?? before.balloon) > Number(memory)) {
     die('balloon value too large (must be smaller than assigned memory)');
   }
-  const becomesWindows = isWindows(options.ostype) && !isWindows(config.ostype);
+  for (const key of unset) unsetOption(cluster, vm, key, force);
   for (const [key, value] of Object.entries(options).sort()) {
-    if (isDisk('qemu', key)) setDrive(cluster, vm, key, value);
-    else if (/^net\d/.test(key)) config[key] = printNic(cluster, value);
-    else if (key === 'tags') config[key] = normalizeTags(value);
-    else if (key === 'description') config[key] = value.trimEnd();
-    else config[key] = value;
-    if (config[key] === '') Reflect.deleteProperty(config, key);
+    const text = normalize(cluster, vm, key, value);
+    if (text !== vm.pending[key]) dropPendingDrive(cluster, vm, key);
+    stage(vm, key, text);
   }
-  if (becomesWindows) pinMachine(cluster, config);
+  if (isWindows(options.ostype) && !isWindows(before.ostype)) pinMachine(cluster, vm);
   for (const device of splitList(parseProperties(options.boot).order)) {
-    if (!config[device] && !config.lock) die(`invalid bootorder: device '${device}' does not exist`);
+    if (!withPending(vm)[device] && !vm.config.lock) die(`invalid bootorder: device '${device}' does not exist`);
   }
+  applyPending(cluster, vm, [...unset, ...Object.keys(options)]);
 }
 
-export function deleteVmOption(cluster: Cluster, vm: Guest, key: string, force: boolean) {
-  if (!(key in vm.config)) return;
-  const order = splitList(parseProperties(vm.config.boot).order);
-  if (isDisk('qemu', key)) {
-    checkUnprotected(vm, `can't remove drive '${key}'`);
-    detach(cluster, vm, key, force);
-  }
-  Reflect.deleteProperty(vm.config, key);
-  if (order.includes(key)) vm.config.boot = printBootOrder(order.filter((device) => device !== key));
+function normalize(cluster: Cluster, vm: Guest, key: string, value: string) {
+  if (isDisk('qemu', key)) return printDisk(prepareDrive(cluster, vm, key, value));
+  if (/^net\d/.test(key)) return printNic(cluster, value);
+  if (key === 'tags') return normalizeTags(value);
+  return key === 'description' ? value.trimEnd() : value;
+}
+
+function unsetOption(cluster: Cluster, vm: Guest, key: string, force: boolean) {
+  if (!(key in vm.config || key in vm.pending)) return;
+  const order = splitList(parseProperties(withPending(vm).boot).order);
+  if (isDisk('qemu', key)) checkUnprotected(vm, `can't remove drive '${key}'`);
+  dropPendingDrive(cluster, vm, key);
+  stageRemoval(vm, key, force);
+  if (order.includes(key)) stage(vm, 'boot', printBootOrder(order.filter((device) => device !== key)));
+}
+
+/** A pending disk has its volume already, which stays as unused when something else takes its place. */
+function dropPendingDrive(cluster: Cluster, vm: Guest, key: string) {
+  const volume = ownDisks(cluster, { ...vm, config: vm.pending }).find(({ slot }) => slot === key)?.volume;
+  Reflect.deleteProperty(vm.pending, key);
+  if (volume) keepAsUnused(vm, volume.volid);
 }
 
 const printBootOrder = (devices: string[]) => (devices.length ? `order=${devices.join(';')}` : ' ');
@@ -53,11 +74,11 @@ export function defaultBootOrder(vm: Guest) {
   return printBootOrder([disk?.slot, cdrom?.slot, nic].filter((device) => device !== undefined));
 }
 
-function pinMachine(cluster: Cluster, config: Properties) {
-  const machine = parseProperties(config.machine, 'type');
+function pinMachine(cluster: Cluster, vm: Guest) {
+  const machine = parseProperties(withPending(vm).machine, 'type');
   const chipset = { pc: 'i440fx', q35: 'q35' }[machine.type ?? 'pc'];
   const type = `pc-${chipset}-${cluster.version === 9 ? '10.1' : '9.2+pve1'}`;
-  if (chipset) config.machine = printProperties({ ...machine, type }, 'type');
+  if (chipset) stage(vm, 'machine', printProperties({ ...machine, type }, 'type'));
 }
 
 export function printNic(cluster: Cluster, text: string, fresh = false) {
@@ -69,7 +90,8 @@ export function printNic(cluster: Cluster, text: string, fresh = false) {
   return printProperties({ ...rest, [model]: mac }, '', [model]);
 }
 
-function setDrive(cluster: Cluster, vm: Guest, slot: string, text: string) {
+/** Allocates the drive's volume, if it asks for a new one. Protection does not keep a drive from being replaced. */
+function prepareDrive(cluster: Cluster, vm: Guest, slot: string, text: string) {
   const { 'import-from': source, ...drive } = parseDisk(text) as Properties;
   const file = drive.file!;
   const store = storageOf(file);
@@ -86,7 +108,8 @@ function setDrive(cluster: Cluster, vm: Guest, slot: string, text: string) {
     return volume;
   };
   const old = vm.config[slot] && parseDisk(vm.config[slot]);
-  if (old && old.media !== 'cdrom' && old.file !== file) checkUnprotected(vm, `can't remove drive '${slot}'`);
+  if (slot === 'tpmstate0' && old && old.file === file && (old.version ?? 'v1.2') !== (drive.version ?? 'v1.2'))
+    die('cannot change TPM state version after creation');
 
   if (file.endsWith(':cloudinit')) {
     const other = disksOf(vm).find((other) => other.slot !== slot && other.disk.file.includes('cloudinit'));
@@ -111,7 +134,7 @@ function setDrive(cluster: Cluster, vm: Guest, slot: string, text: string) {
     drive.size = printSize(volume.size);
     vm.hasAgent ||= bringsAgent(volume);
   }
-  attach(cluster, vm, slot, drive);
+  return drive;
 }
 
 /** Cloud images lack the agent. Talos's, from the image factory, are taken to have its extension. */

@@ -1,17 +1,11 @@
 import { cloneGuest } from '../clone';
-import type { Cluster, Guest } from '../cluster';
+import type { Guest } from '../cluster';
+import { normalizeContainerOption, setContainerOption } from '../container-config';
 import { badParameter, die, forbid } from '../errors';
 import * as guests from '../guest';
-import { checkPath, interfacesOf, start } from '../power';
-import {
-  checkProperties,
-  GiB,
-  parseProperties,
-  printProperties,
-  printSize,
-  type Properties,
-  splitList,
-} from '../properties';
+import { applyPending, stage, stageRemoval } from '../pending';
+import { interfacesOf, start } from '../power';
+import { checkProperties, parseProperties, type Properties, splitList } from '../properties';
 import { type Request, route } from '../request';
 import { storageOf } from '../storages';
 import { NEW_DISK } from '../vm-options';
@@ -36,7 +30,6 @@ const PRIVILEGES: [RegExp, string][] = [
   [/^(rootfs|mp\d+)$/, 'VM.Config.Disk'],
   [/^(memory|swap)$/, 'VM.Config.Memory'],
   [/^(net\d+|nameserver|searchdomain|hostname)$/, 'VM.Config.Network'],
-  [/^features$/, 'VM.Allocate'],
   [/^/, 'VM.Config.Options'],
 ];
 
@@ -47,7 +40,7 @@ function checkOption(request: Request, ct: Guest, key: string, value?: string) {
   if (key === 'hostname') guests.checkName(key, value);
   if (request.isRoot) return;
 
-  request.need(`/vms/${ct.vmid}`, PRIVILEGES.find(([pattern]) => pattern.test(key))![1]);
+  if (key !== 'features') request.need(`/vms/${ct.vmid}`, PRIVILEGES.find(([pattern]) => pattern.test(key))![1]);
   if (family === 'dev') forbid('configuring device passthrough is only allowed for root@pam');
   if (key === 'hookscript') forbid('changing the hookscript is only allowed for root@pam');
   if (family === 'net') guests.needBridge(request, value);
@@ -59,6 +52,7 @@ function checkOption(request: Request, ct: Guest, key: string, value?: string) {
     if (Object.keys({ ...before, ...after }).some((name) => name !== 'nesting' && before[name] !== after[name])) {
       forbid('changing feature flags (except nesting) is only allowed for root@pam');
     }
+    if (before.nesting !== after.nesting) request.need(`/vms/${ct.vmid}`, 'VM.Allocate');
   }
   if (value && (key === 'rootfs' || family === 'mp')) {
     const { file } = guests.parseDisk(value);
@@ -66,43 +60,6 @@ function checkOption(request: Request, ct: Guest, key: string, value?: string) {
       forbid(`mount point type ${file.startsWith('/dev/') ? 'device' : 'bind'} is only allowed for root@pam`);
     if (NEW_DISK.test(file)) request.need(`/storage/${storageOf(file)}`, 'Datastore.AllocateSpace');
     else guests.needVolume(request, file);
-  }
-}
-
-function setMount(cluster: Cluster, ct: Guest, slot: string, text: string) {
-  const disk = guests.parseDisk(text);
-  if (slot.startsWith('mp') && !disk.mp) badParameter(slot, 'mp: property is missing and it is not optional');
-  const [, store, size] = NEW_DISK.exec(disk.file) ?? [];
-  if (store) {
-    const volume = cluster.storages.allocate(ct.node, store, {
-      content: 'rootdir',
-      vmid: ct.vmid,
-      size: Number(size) * GiB,
-    });
-    Object.assign(disk, { file: volume.volid, size: printSize(volume.size) });
-  } else if (disk.file.startsWith('/')) checkPath(cluster.node(ct.node), disk.file);
-  else cluster.storages.volume(ct.node, disk.file);
-  guests.attach(cluster, ct, slot, disk);
-}
-
-function setOptions(cluster: Cluster, ct: Guest, options: Properties) {
-  const { config } = ct;
-  const rootFirst = Object.keys(options).sort(
-    (a, b) => Number(b === 'rootfs') - Number(a === 'rootfs') || a.localeCompare(b),
-  );
-  for (const key of rootFirst) {
-    const value = options[key]!;
-    if (guests.isDisk('lxc', key)) setMount(cluster, ct, key, value);
-    else if (/^net\d/.test(key)) {
-      const nic = parseProperties(value);
-      if (!nic.name) badParameter(key, 'name: property is missing and it is not optional');
-      config[key] = printProperties({ hwaddr: guests.newMac(cluster), type: 'veth', ...nic }, '', ['name']);
-    } else if (key === 'tags') config[key] = guests.normalizeTags(value);
-    else if (key === 'description') config[key] = value.replace(/\n*$/, value ? '\n' : '');
-    else if (key === 'nameserver' || key === 'searchdomain') config[key] = splitList(value).join(' ');
-    else config[key] = value;
-    if (/^dev\d/.test(key)) checkPath(cluster.node(ct.node), parseProperties(value, 'path').path!);
-    if (config[key] === '') Reflect.deleteProperty(config, key);
   }
 }
 
@@ -128,7 +85,10 @@ function create(request: Request) {
       cluster.storages.on(ct.node, storageOf(ostemplate!), 'vztmpl');
       cluster.storages.volume(ct.node, ostemplate!);
       const ostype = /vztmpl\/([a-z]+)/.exec(ostemplate!)?.[1] ?? 'unmanaged';
-      setOptions(cluster, ct, { arch: 'amd64', hostname: `CT${vmid}`, memory: '512', swap: '512', ostype, ...options });
+      const { rootfs, ...others } = options;
+      const defaults = { arch: 'amd64', hostname: `CT${vmid}`, memory: '512', swap: '512', ostype };
+      for (const [key, value] of [['rootfs', rootfs!] as const, ...Object.entries({ ...defaults, ...others }).sort()])
+        setContainerOption(cluster, ct, key, normalizeContainerOption(key, value));
       delete ct.config.lock;
       if (startNow === '1') request.task('vzstart', ct.vmid, () => start(cluster, ct));
     },
@@ -137,13 +97,10 @@ function create(request: Request) {
 }
 
 function update(request: Request) {
-  const ct = request.guest(
-    'lxc',
-    ...PRIVILEGES.map(([, privilege]) => privilege).filter((name) => name !== 'VM.Allocate'),
-  );
-  const { delete: unset, digest, ...options } = request.params;
+  const ct = request.guest('lxc', ...PRIVILEGES.map(([, privilege]) => privilege));
+  const { delete: unset, digest, revert, ...options } = request.params;
   const removed = splitList(unset);
-  if (!unset && !Object.keys(options).length) die('no options specified');
+  if (!unset && !revert && !Object.keys(options).length) die('no options specified');
   for (const key of removed) {
     if (key in options) badParameter('delete', `you can't use '-${key}' and -delete ${key}' at the same time`);
     if (['memory', 'rootfs', 'ostype'].includes(key)) die(`unable to delete required option '${key}'`);
@@ -155,15 +112,17 @@ function update(request: Request) {
       guests.checkUnprotected(ct, `can't ${key in options ? 'update' : 'remove'} CT ${ct.vmid} drive '${key}'`);
     }
   }
-  guests.checkDigest(digest, ct.config);
+  guests.checkDigest(digest, guests.contentsOf(ct));
   guests.checkUnlocked(ct);
-  for (const key of removed) guests.detach(request.cluster, ct, key);
-  setOptions(request.cluster, ct, options);
+  for (const key of splitList(revert)) stage(ct, key, ct.config[key] ?? '');
+  for (const key of removed) stageRemoval(ct, key);
+  for (const [key, value] of Object.entries(options)) stage(ct, key, normalizeContainerOption(key, value));
+  applyPending(request.cluster, ct, [...removed, ...Object.keys(options)]);
 }
 
 export const containerRoutes = [
   route('POST /nodes/{node}/lxc', `${OPTIONS} vmid! ostemplate! password pool ssh-public-keys start storage`, create),
-  route(`PUT ${CT}/config`, `${OPTIONS} delete digest`, update),
+  route(`PUT ${CT}/config`, `${OPTIONS} delete digest revert`, update),
   route(`POST ${CT}/clone`, 'newid! bwlimit description full hostname pool storage target', (request) =>
     cloneGuest(request, 'lxc'),
   ),

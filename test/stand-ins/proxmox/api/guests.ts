@@ -1,11 +1,13 @@
 import type { Cluster, Guest, GuestType } from '../cluster';
 import { die } from '../errors';
 import * as guests from '../guest';
-import { start, stop } from '../power';
-import { isOn, MiB, parseProperties, parseSize, printSize, withNumbers } from '../properties';
+import { withPending } from '../pending';
+import { cutPower, shutDown, start, waitForShutdown } from '../power';
+import { isOn, MiB, parseProperties, type Properties, withNumbers } from '../properties';
 import { type Request, route } from '../request';
 import { storageOf } from '../storages';
 import { VM_NUMBERS } from '../vm-options';
+import { removeFromBackupJobs } from './backup-jobs';
 import { CONTAINER_NUMBERS } from './containers';
 import { removeHaResource } from './ha';
 import { jobsOf } from './replication';
@@ -29,28 +31,31 @@ export function summary(cluster: Cluster, guest: Guest) {
   };
 }
 
-function readConfig(guest: Guest) {
-  const config = withNumbers(guest.config, guest.type === 'qemu' ? VM_NUMBERS : CONTAINER_NUMBERS);
+function show(guest: Guest, values: Properties) {
+  const config = withNumbers(values, guest.type === 'qemu' ? VM_NUMBERS : CONTAINER_NUMBERS);
   if (config.cipassword) config.cipassword = '**********';
-  return { ...config, digest: guests.digestOf(guest.config) };
+  return config;
 }
 
-function power(request: Request, type: GuestType, verb: string) {
-  const { cluster } = request;
-  const guest = request.guest(type, 'VM.PowerMgmt');
-  if (guest.status !== 'running' && (verb === 'reboot' || (type === 'lxc' && verb !== 'start'))) {
-    die(`${guests.label(guest)} not running`);
-  }
-  if (type === 'lxc' && verb === 'start' && guest.status === 'running') die(`${guests.label(guest)} already running`);
-  return request.task(guests.taskName(guest, verb), guest.vmid, () => {
-    guests.checkUnlocked(guest);
-    if (verb !== 'start') stop(cluster, guest);
-    if (verb === 'start' || verb === 'reboot') start(cluster, guest);
-    // For a guest under HA, these calls work by changing the state that HA is asked to keep.
-    const resource = cluster.ha.resources.get(guests.sidOf(guest));
-    if (resource && resource.state !== 'ignored' && verb !== 'reboot')
-      resource.state = verb === 'start' ? 'started' : 'stopped';
+function readConfig(guest: Guest, current: boolean): Record<string, string | number> {
+  const digest = guests.digestOf(guests.contentsOf(guest));
+  return { ...show(guest, current ? guest.config : withPending(guest)), digest };
+}
+
+function readPending(guest: Guest) {
+  const [values, pending] = [readConfig(guest, true), show(guest, guest.pending)];
+  return Object.keys({ ...values, ...pending }).map((key) => {
+    const removal = guest.pendingRemovals.get(key);
+    return { key, value: values[key], pending: pending[key], delete: removal && (removal.destroy ? 2 : 1) };
   });
+}
+
+/** The volumes within the node's reach that bear the guest's VMID, whether or not its configuration has them. */
+function freeUnreferenced({ storages }: Cluster, { vmid, node, type }: Guest) {
+  for (const storage of storages.byId.values()) {
+    if (!storages.isOn(storage, node) || !storage.content.includes(type === 'qemu' ? 'images' : 'rootdir')) continue;
+    for (const volume of storages.list(node, storage.id)) if (volume.vmid === vmid) storages.free(volume);
+  }
 }
 
 function destroy(request: Request, type: GuestType) {
@@ -71,28 +76,13 @@ function destroy(request: Request, type: GuestType) {
     die(type === 'qemu' ? `${name} is running - destroy failed` : `unable to destroy ${name} - container is running`);
   }
   return request.task(guests.taskName(guest, 'destroy'), guest.vmid, () => {
-    stop(cluster, guest);
+    cutPower(cluster, guest);
     guests.removeGuest(cluster, guest);
+    if (params['destroy-unreferenced-disks'] === '1') freeUnreferenced(cluster, guest);
+    if (params.purge === '1') removeFromBackupJobs(cluster, guest.vmid);
     for (const job of jobs) cluster.replication.delete(job.id!);
     removeHaResource(cluster, guests.sidOf(guest), true);
     cluster.emit('destroy', guest);
-  });
-}
-
-function resize(request: Request, type: GuestType) {
-  const { cluster, params } = request;
-  const guest = request.guest(type, 'VM.Config.Disk');
-  const { slot, disk, volume } =
-    guests.ownDisks(cluster, guest).find(({ slot }) => slot === params.disk) ??
-    die(`disk '${params.disk}' does not exist`);
-  request.need(`/storage/${storageOf(disk.file)}`, 'Datastore.AllocateSpace');
-  const size = parseSize(params.size!.replace('+', '')) + (params.size!.startsWith('+') ? volume.size : 0);
-  return request.task('resize', guest.vmid, () => {
-    guests.checkUnlocked(guest);
-    guests.checkDigest(params.digest, guest.config);
-    if (size < volume.size) die(type === 'qemu' ? 'shrinking disks is not supported' : 'unable to shrink disk size');
-    cluster.storages.resize(volume, size);
-    guest.config[slot] = guests.printDisk({ ...disk, size: printSize(size) });
   });
 }
 
@@ -107,11 +97,14 @@ function migrate(request: Request, type: GuestType) {
   if (running && params.online !== '1' && params.restart !== '1')
     die(`can't migrate running ${guests.label(guest)} without --online`);
   if (running && guest.cards.length) die("can't migrate running VM which uses mapped devices");
-  const local = guests.ownDisks(cluster, guest).filter(({ volume }) => volume.node);
+  const local = guests.volumesOf(cluster, guest).filter(({ volume }) => volume.node);
+  const foreign = local.find(({ volume }) => volume.vmid !== guest.vmid)?.volume;
+  if (foreign) die(`can't migrate local disk '${foreign.volid}': owned by other VM (owner = VM ${foreign.vmid})`);
   for (const { disk, volume } of local) cluster.storages.on(target, storage ?? storageOf(disk.file), volume.content);
 
-  return request.task(guests.taskName(guest, type === 'qemu' ? 'igrate' : 'migrate'), guest.vmid, () => {
-    if (running && type === 'lxc') stop(cluster, guest);
+  const restarts = running && type === 'lxc';
+  const run = () => {
+    if (restarts) shutDown(cluster, guest, true);
     guests.moveGuest(cluster, guest, target);
     for (const { slot, disk, volume } of local.filter(({ disk }) => storage && storageOf(disk.file) !== storage)) {
       const { volid, format, node, ...data } = volume;
@@ -122,8 +115,10 @@ function migrate(request: Request, type: GuestType) {
         file: cluster.storages.allocate(target, storage!, data, undefined, name).volid,
       });
     }
-    if (running && type === 'lxc') start(cluster, guest);
-  });
+    if (restarts) start(cluster, guest);
+  };
+  const after = restarts ? waitForShutdown(cluster, guest, Number(params.timeout ?? 180)) : undefined;
+  return request.task(guests.taskName(guest, type === 'qemu' ? 'igrate' : 'migrate'), guest.vmid, { after, run });
 }
 
 function makeTemplate(request: Request, type: GuestType) {
@@ -144,12 +139,6 @@ function makeTemplate(request: Request, type: GuestType) {
 function routesFor(type: GuestType) {
   const path = `/nodes/{node}/${type}/{vmid}`;
   const either = (vm: string, container: string) => (type === 'qemu' ? vm : container);
-  const verbs = {
-    start: either('timeout', ''),
-    stop: either('overrule-shutdown keepActive timeout', 'overrule-shutdown'),
-    shutdown: either('forceStop keepActive timeout', 'forceStop timeout'),
-    reboot: 'timeout',
-  };
   return [
     route(`GET /nodes/{node}/${type}`, either('full', ''), (request) =>
       [...request.cluster.guests.values()]
@@ -157,23 +146,19 @@ function routesFor(type: GuestType) {
         .filter((guest) => request.may(`/vms/${guest.vmid}`, 'VM.Audit'))
         .map((guest) => summary(request.cluster, guest)),
     ),
-    route(`GET ${path}/config`, 'current', (request) => readConfig(request.guest(type, 'VM.Audit'))),
-    route(`GET ${path}/pending`, '', (request) =>
-      Object.entries(readConfig(request.guest(type, 'VM.Audit'))).map(([key, value]) => ({ key, value })),
+    route(`GET ${path}/config`, 'current', (request) =>
+      readConfig(request.guest(type, 'VM.Audit'), request.params.current === '1'),
     ),
+    route(`GET ${path}/pending`, '', (request) => readPending(request.guest(type, 'VM.Audit'))),
     route(`GET ${path}/status/current`, '', (request) => {
       const guest = request.guest(type, 'VM.Audit');
       const agent = isOn(parseProperties(guest.config.agent, 'enabled').enabled) ? 1 : undefined;
       const ha = { managed: Number(request.cluster.ha.resources.has(guests.sidOf(guest))) };
       return { ...summary(request.cluster, guest), ha, ...(type === 'qemu' && { agent, qmpstatus: guest.status }) };
     }),
-    ...Object.entries(verbs).map(([verb, parameters]) =>
-      route(`POST ${path}/status/${verb}`, parameters, (request) => power(request, type, verb)),
-    ),
     route(`DELETE ${path}`, `destroy-unreferenced-disks purge ${either('', 'force')}`, (request) =>
       destroy(request, type),
     ),
-    route(`PUT ${path}/resize`, 'disk! size! digest', (request) => resize(request, type)),
     route(`POST ${path}/template`, '', (request) => makeTemplate(request, type)),
     route(
       `POST ${path}/migrate`,

@@ -1,7 +1,7 @@
-import type { Cluster } from '../cluster';
+import type { Cluster, Guest } from '../cluster';
 import { badParameter, die } from '../errors';
 import { digestOf, moveGuest, sidOf } from '../guest';
-import { start, stop } from '../power';
+import { cutPower, shutDown, start, waitForShutdown } from '../power';
 import { type Properties, splitList, withNumbers } from '../properties';
 import { type Request, type Route, route } from '../request';
 import { checkConfigId, edited } from '../sections';
@@ -47,13 +47,26 @@ function saveResource({ cluster, params }: Request, resource: Properties) {
   if (params.state && !STATES.includes(params.state))
     badParameter('state', `value '${params.state}' is not in the enumeration`);
   cluster.ha.resources.set(resource.sid!, resource);
-
-  // The manager brings the guest to the state that was asked for.
   const guest = guestOf(cluster, resource.sid!);
-  const state = resource.state ?? 'started';
-  if (!guest || state === 'ignored') return;
-  if (state === 'stopped' || state === 'disabled') stop(cluster, guest);
-  else if (guest.status === 'stopped') start(cluster, guest);
+  if (guest) followHaState(cluster, guest);
+}
+
+/**
+ * The manager brings a guest to the state that was asked for. It always shuts down with `forceStop`, whatever the
+ * caller said, and a timeout of 0 is a plain stop (pve-ha-manager, Resources/PVEVM.pm).
+ */
+export function followHaState(cluster: Cluster, guest: Guest, timeout = 60) {
+  const resource = cluster.ha.resources.get(sidOf(guest));
+  const state = resource?.state ?? 'started';
+  if (!resource || state === 'ignored') return;
+  if (state === 'started' || state === 'enabled') {
+    if (guest.status === 'stopped') start(cluster, guest);
+  } else if (timeout === 0) cutPower(cluster, guest);
+  else {
+    const waiting = waitForShutdown(cluster, guest, timeout);
+    if (waiting) void waiting.then(() => shutDown(cluster, guest, true));
+    else shutDown(cluster, guest, true);
+  }
 }
 
 function addResource(request: Request) {

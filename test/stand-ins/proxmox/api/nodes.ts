@@ -1,6 +1,6 @@
 import { type Cluster, type Node, pciOf } from '../cluster';
 import { badParameter } from '../errors';
-import { sidOf } from '../guest';
+import { digestOf, sidOf } from '../guest';
 import { MiB, splitList } from '../properties';
 import { type Request, route } from '../request';
 import { summary } from './guests';
@@ -31,9 +31,12 @@ function resources(request: Request) {
     const { vmid, type, node, pool } = guest;
     const { cpus, template = 0, ...rest } = summary(cluster, guest);
     const resource = cluster.ha.resources.get(sidOf(guest));
-    const status = cluster.nodes.get(node)!.online ? guest.status : 'unknown';
     const hastate = resource && (resource.state ?? 'started');
-    return { ...rest, id: `${type}/${vmid}`, type, node, pool, status, template, maxcpu: cpus, hastate };
+    const known = { id: `${type}/${vmid}`, vmid, type, node, pool, hastate, tags: rest.tags, lock: rest.lock };
+    // The rest, even the name, is from the figures that the guest's node sends, which expire.
+    return cluster.nodes.get(node)!.online
+      ? { ...rest, ...known, template, maxcpu: cpus }
+      : { ...known, status: 'unknown' };
   });
   const storage = [...cluster.nodes.keys()].flatMap((node) =>
     [...cluster.storages.byId.values()]
@@ -42,7 +45,8 @@ function resources(request: Request) {
       )
       .map(({ id }) => {
         const { type, total, used, content, shared } = storageStatus(cluster, node, id);
-        const figures = { maxdisk: total, disk: used, content, shared, status: 'available' };
+        const usage = cluster.nodes.get(node)!.online && { maxdisk: total, disk: used, status: 'available' };
+        const figures = { content, shared, status: 'unknown', ...usage };
         return { id: `storage/${node}/${id}`, type: 'storage', storage: id, node, plugintype: type, ...figures };
       }),
   );
@@ -122,6 +126,17 @@ function network(request: Request) {
   return all.filter(({ type }) => !params.type || params.type.endsWith(type));
 }
 
+/** The cluster's root CA, and the node's own certificate. */
+function certificates({ cluster, node }: Request) {
+  const issuer = `/CN=Proxmox Virtual Environment/OU=${digestOf(cluster.authority)}/O=PVE Cluster Manager CA`;
+  const common = { issuer, notbefore: 1_750_000_000, notafter: 2_065_000_000, 'public-key-type': 'rsaEncryption' };
+  const subject = `/OU=PVE Cluster Node/O=Proxmox Virtual Environment/CN=${node.name}`;
+  return [
+    { ...common, filename: 'pve-root-ca.pem', fingerprint: cluster.authority, subject: issuer, san: [] },
+    { ...common, filename: 'pve-ssl.pem', fingerprint: node.fingerprint, subject, san: [node.address, node.name] },
+  ];
+}
+
 function taskIn({ cluster, path }: Request) {
   const task = cluster.tasks.all.find(({ upid, node }) => upid === path.upid && node === path.node);
   return task ?? badParameter('upid', 'no such task');
@@ -144,6 +159,7 @@ export const nodeRoutes = [
       uptime: 3600,
     };
   }),
+  route('GET /nodes/{node}/certificates/info', '', certificates),
   route('GET /nodes/{node}/network', 'type', network),
   route('GET /nodes/{node}/hardware/pci', 'pci-class-blacklist verbose', pciDevices),
   route('GET /nodes/{node}/hardware/usb', '', (request) => {

@@ -132,6 +132,10 @@ export const storageRoutes = [
         ({ content, vmid }) =>
           enabled.includes(content) && content === (wanted ?? content) && (!owner || vmid === +owner),
       )
+      .filter(
+        ({ vmid }) =>
+          !vmid || request.may(`/storage/${id}`, 'Datastore.Allocate') || request.may(`/vms/${vmid}`, 'VM.Config.Disk'),
+      )
       .map(({ volid, content, format, size, vmid }) => ({ volid, content, format, size, vmid }));
   }),
   route(`GET ${STORAGE}/content/{volume}`, '', (request) => {

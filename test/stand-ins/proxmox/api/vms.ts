@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { cloneGuest } from '../clone';
 import type { Guest } from '../cluster';
 import { badParameter, die } from '../errors';
-import { attach, checkDigest, checkUnlocked, disksOf, newGuest, ownDisks, removeGuest } from '../guest';
+import { checkDigest, checkUnlocked, contentsOf, disksOf, newGuest, removeGuest } from '../guest';
 import { interfacesOf, start } from '../power';
 import { isOn, parseProperties, type Properties, splitList } from '../properties';
 import { type Request, route } from '../request';
 import { storageOf } from '../storages';
-import { defaultBootOrder, deleteVmOption, setVmOptions } from '../vm-config';
+import { defaultBootOrder, updateVm } from '../vm-config';
 import { checkVmValue, isVmOption, needVmOption, VM_CONFIG_PRIVILEGES, VM_OPTIONS } from '../vm-options';
 
 const VM = '/nodes/{node}/qemu/{vmid}';
@@ -36,7 +36,7 @@ function create(request: Request) {
       imports.map(({ disk }) => storageOf(disk.file)),
     ),
     run() {
-      setVmOptions(cluster, vm, { smbios1: `uuid=${randomUUID()}`, vmgenid: randomUUID(), ...options });
+      updateVm(cluster, vm, { smbios1: `uuid=${randomUUID()}`, vmgenid: randomUUID(), ...options });
       vm.config.boot ??= defaultBootOrder(vm);
       vm.config.meta = `creation-qemu=10.1.2,ctime=${Math.floor(Date.now() / 1000)}`;
       delete vm.config.lock;
@@ -47,10 +47,10 @@ function create(request: Request) {
 }
 
 /** Checks the call, and returns the work. */
-function update(request: Request) {
+function update(request: Request, params = request.params) {
   const vm = request.guest('qemu', ...VM_CONFIG_PRIVILEGES);
-  const { delete: unset, digest, force, skiplock, background_delay, ...options } = request.params;
-  if (!unset && !Object.keys(options).length) die('no options specified');
+  const { delete: unset, digest, force, skiplock, background_delay, revert, ...options } = params;
+  if (!unset && !revert && !Object.keys(options).length) die('no options specified');
   if (skiplock === '1' && !request.isRoot) badParameter('skiplock', 'Only root may use this option.');
   for (const key of splitList(unset)) {
     if (key in options) badParameter('delete', `you can't use '-${key}' and -delete ${key}' at the same time`);
@@ -60,12 +60,14 @@ function update(request: Request) {
     if (key in vm.config || !isDevice) needVmOption(request, `/vms/${vm.vmid}`, key, vm.config[key] ?? '');
   }
   checkOptions(request, `/vms/${vm.vmid}`, options);
-  checkDigest(digest, vm.config);
+  checkDigest(digest, contentsOf(vm));
   if (skiplock !== '1') checkUnlocked(vm);
-  return () => {
-    for (const key of splitList(unset)) deleteVmOption(request.cluster, vm, key, force === '1');
-    setVmOptions(request.cluster, vm, options);
-  };
+  const removed = splitList(unset);
+  for (const key of splitList(revert)) {
+    if (key in vm.config) options[key] = vm.config[key]!;
+    else removed.push(key);
+  }
+  return () => updateVm(request.cluster, vm, options, removed, force === '1');
 }
 
 function withAgent(request: Request): Guest {
@@ -78,27 +80,7 @@ function withAgent(request: Request): Guest {
   return vm;
 }
 
-function moveDisk(request: Request) {
-  const { cluster, params } = request;
-  const vm = request.guest('qemu', 'VM.Config.Disk');
-  request.need(`/storage/${params.storage}`, 'Datastore.AllocateSpace');
-  checkUnlocked(vm);
-  const { slot, disk, volume } =
-    ownDisks(cluster, vm).find(({ slot }) => slot === params.disk) ?? die(`disk '${params.disk}' does not exist`);
-  if (storageOf(volume.volid) === params.storage && (params.format ?? volume.format) === volume.format) {
-    die("you can't move to the same storage with same format");
-  }
-  return request.task('qmmove', vm.vmid, () => {
-    const { volid, format, node, ...data } = volume;
-    const name = volid.includes('cloudinit') ? `vm-${vm.vmid}-cloudinit` : undefined;
-    const copy = cluster.storages.allocate(vm.node, params.storage!, data, params.format, name);
-    if (params.delete === '1') cluster.storages.free(volume);
-    const { format: _, ...settings } = disk as Properties;
-    attach(cluster, vm, slot, { ...settings, file: copy.volid });
-  });
-}
-
-const UPDATE = `${VM_OPTIONS} delete digest force skiplock`;
+const UPDATE = `${VM_OPTIONS} delete digest force revert skiplock`;
 
 export const vmRoutes = [
   route('POST /nodes/{node}/qemu', `${VM_OPTIONS} vmid! pool start storage`, create),
@@ -109,7 +91,10 @@ export const vmRoutes = [
   route(`POST ${VM}/clone`, 'newid! bwlimit description format full name pool storage target', (request) =>
     cloneGuest(request, 'qemu'),
   ),
-  route(`POST ${VM}/move_disk`, 'disk! storage! bwlimit delete digest format', moveDisk),
+  route(`PUT ${VM}/unlink`, 'idlist! force', (request) => {
+    const { idlist, ...rest } = request.params;
+    update(request, { ...rest, delete: idlist! })();
+  }),
   route(`PUT ${VM}/cloudinit`, '', (request) => checkUnlocked(request.guest('qemu', 'VM.Config.Cloudinit'))),
   route(`POST ${VM}/agent/ping`, '', (request) => withAgent(request) && { result: {} }),
   route(`GET ${VM}/agent/network-get-interfaces`, '', (request) => ({

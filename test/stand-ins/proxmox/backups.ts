@@ -1,0 +1,76 @@
+import { randomUUID } from 'node:crypto';
+import { renewIdentity } from './clone';
+import type { Cluster, Guest } from './cluster';
+import { die } from './errors';
+import * as guests from './guest';
+import { parseSize, type Properties } from './properties';
+import { storageOf, type Volume } from './storages';
+
+/** After vzdump, qemu-server's `restore_update_config_line` and pve-container's `restore_configuration`. */
+
+export interface Backup extends Pick<Guest, 'vmid' | 'type' | 'node' | 'config' | 'hasAgent' | 'createdWith'> {
+  /** By slot. */
+  volumes: Record<string, Volume>;
+}
+
+export interface RestoreOptions {
+  /** @default - the one that it had. A guest that holds it is overwritten, and must be stopped */
+  vmid?: number;
+  /** @default - that of the guest that is overwritten, or else the one that it was on */
+  node?: string;
+  /** Gives it new MAC addresses and a new SMBIOS UUID. */
+  unique?: boolean;
+}
+
+/** A VM's disks are in a backup unless marked, and a container's mount points only if marked. */
+const isBackedUp = (slot: string, { backup }: Properties) => (slot.startsWith('mp') ? backup === '1' : backup !== '0');
+
+export function backUp(cluster: Cluster, guest: Guest): Backup {
+  const { vmid, type, node, hasAgent, createdWith } = guest;
+  const settings = Object.entries(guest.config).filter(([key]) => !/^(lock|unused\d+)$/.test(key));
+  const volumes = guests
+    .volumesOf(cluster, guest)
+    .filter(({ slot, disk }) => !slot.startsWith('unused') && isBackedUp(slot, disk))
+    .map(({ slot, volume }) => [slot, { ...volume }]);
+  const contents = { config: Object.fromEntries(settings), volumes: Object.fromEntries(volumes) };
+  return { vmid, type, node, hasAgent, createdWith, ...contents };
+}
+
+export function restore(cluster: Cluster, backup: Backup, { vmid = backup.vmid, node, unique }: RestoreOptions) {
+  const { type, hasAgent, createdWith } = backup;
+  const old = cluster.guests.get(vmid);
+  const kept = old ? clearAway(cluster, old, backup) : [];
+  const guest = guests.blankGuest(cluster, type, vmid, node ?? old?.node ?? backup.node);
+  Object.assign(guest, { hasAgent, createdWith, pool: old?.pool, config: { ...backup.config } });
+
+  for (const { slot, disk } of guests.disksOf(backup)) {
+    const saved = backup.volumes[slot];
+    if (!saved && type === 'qemu' && disk.backup === '0') Reflect.deleteProperty(guest.config, slot);
+    // A mount point that was left out comes back empty.
+    else if (saved || (type === 'lxc' && !disk.file.startsWith('/'))) {
+      const content = type === 'qemu' ? 'images' : 'rootdir';
+      const data = { content, vmid, size: saved?.size ?? parseSize(disk.size!), source: saved?.volid };
+      const name = disk.file.includes('cloudinit') ? `vm-${vmid}-cloudinit` : undefined;
+      const { volid } = cluster.storages.allocate(guest.node, storageOf(disk.file), data, undefined, name);
+      guest.config[slot] = guests.printDisk({ ...disk, file: volid });
+    }
+  }
+  for (const { volid } of kept) guests.keepAsUnused(guest, volid);
+  if (guest.config.vmgenid) guest.config.vmgenid = randomUUID();
+  if (unique) renewIdentity(cluster, guest);
+  cluster.guests.set(vmid, guest);
+  return guest;
+}
+
+/** Returns the volumes that stay: a VM's, in slots that the backup lacks. A container keeps none. */
+function clearAway(cluster: Cluster, old: Guest, backup: Backup) {
+  const action = `unable to restore ${guests.label(old)}`;
+  if (old.type !== backup.type) die(`${action} - it is a guest of another type`);
+  if (old.status === 'running') die(`${action} - it is running`);
+  guests.checkUnprotected(old, action);
+  guests.checkUnlocked(old);
+  const disks = guests.ownDisks(cluster, old);
+  const kept = disks.filter(({ slot }) => old.type === 'qemu' && !backup.volumes[slot]);
+  for (const disk of disks) if (!kept.includes(disk)) cluster.storages.free(disk.volume);
+  return kept.map(({ volume }) => volume);
+}
