@@ -99,7 +99,7 @@ test("passes over other sites' guests, and those on a node that is down", async 
   expect(notes).toEqual([
     '100 (first) is not imported: the site `earlier` has adopted it',
     '101 (made) is not imported: a site has made it (siteform-edge)',
-    '202 (far) is not imported: its node cedar is down',
+    '202 (lxc) is not imported: its node cedar is down',
   ]);
 });
 
