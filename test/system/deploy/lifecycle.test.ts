@@ -142,10 +142,9 @@ describeAsRoot('a site from up to down', () => {
     expect([lab.pve.guest(101).boots, lab.pve.guest(201).boots]).toEqual(boots);
     expect(lab.pve.guest(201)).toMatchObject({
       node: 'pve42',
-      config: {
-        mp0: expect.stringMatching(/backup=0.*size=1T|size=1T.*backup=0/),
-        mp1: expect.stringContaining('size=5G'),
-      },
+      config: { mp0: expect.stringContaining('size=1T'), mp1: expect.stringContaining('size=5G') },
+      // The options of a mount point that is in use change at the next start.
+      pending: { mp0: expect.stringMatching(/backup=0.*size=1T|size=1T.*backup=0/) },
     });
     expect((await lab.project.plan('lab', { env: lab.pve.env() })).changes).toEqual({});
   });
