@@ -1,7 +1,8 @@
 import execa from 'execa';
 import { join } from 'node:path';
-import { parseEnv } from 'node:util';
+import { readVariables } from '../../clients/env';
 import { Redactor } from '../../clients/secrets';
+import { Source } from '../../config/yaml/source';
 import { packageRoot } from '../../lib/package-root';
 
 /** Jobs for one site may meet at its lock, and should then wait rather than fail. */
@@ -18,7 +19,7 @@ export class Runner {
     env: NodeJS.ProcessEnv,
   ) {
     const { SITEFORM_ENV = '', SITEFORM_SSH_KEY, GITHUB_TOKEN, ...inherited } = env;
-    const given = parseEnv(SITEFORM_ENV.replaceAll('\r\n', '\n')) as Record<string, string>;
+    const given = readVariables(Source.decode('SITEFORM_ENV', Buffer.from(SITEFORM_ENV)));
     this.env = { TF_CLI_ARGS_plan: LOCK_WAIT, TF_CLI_ARGS_apply: LOCK_WAIT, NO_COLOR: '1', ...inherited, ...given };
     const variables = Object.entries({ ...this.env, SITEFORM_SSH_KEY, GITHUB_TOKEN });
     this.redactor = new Redactor(variables.flatMap(([name, value]) => (value && SECRET_NAME.test(name) ? value : [])));
