@@ -1,5 +1,6 @@
 import { basename, resolve } from 'node:path';
 import { type Diagnostic, hasErrors, toDiagnostics } from './diagnostics/diagnostic';
+import { lessIgnored } from './diagnostics/ignore';
 import type { Problem } from './diagnostics/rule';
 import { DUPLICATE_FILE, UNKNOWN_FILE, UNREADABLE_FILE } from './folder/rules';
 import { SiteFolder, type Texts } from './folder/site-folder';
@@ -7,7 +8,7 @@ import type { FileSpec, Parsed } from './format/file';
 import { SITE_FILES, type SiteFiles } from './format/files';
 import { matches } from './machines/selection';
 import { resolveSite, type Site } from './model';
-import { siteRules } from './rules';
+import { ruleCatalog, siteRules } from './rules';
 import { parseYaml } from './yaml/parse';
 import { Place } from './yaml/tree';
 import { Findings, validate } from './yaml/validate';
@@ -38,7 +39,10 @@ function load(dir: string, texts?: Texts): LoadedSite {
   // With a whole file unread, the rules would report little but its absence.
   const site = files && resolveSite(name, folder, files, findings.secretUses);
   const broken = site ? applyRules(site).filter((problem) => !isConsequence(problem, findings)) : [];
-  const diagnostics = toDiagnostics(name, [...findings.problems, ...broken]);
+  const diagnostics = toDiagnostics(
+    name,
+    lessIgnored([...findings.problems, ...broken], findings.ignored, ruleCatalog()),
+  );
   return { name, site: hasErrors(diagnostics) ? undefined : site, diagnostics };
 }
 

@@ -1,4 +1,5 @@
 import { availabilityRules } from './availability/rules';
+import { BAD_IGNORE } from './diagnostics/ignore';
 import { catalogOf, type Rule, type RuleInfo } from './diagnostics/rule';
 import { fileRules } from './folder/rules';
 import { hetznerRules } from './hetzner/rules';
@@ -31,5 +32,5 @@ export const siteRules: readonly Rule[] = [
 
 /** Every rule that `check` can name. */
 export function ruleCatalog(): RuleInfo[] {
-  return catalogOf([...fileRules, ...siteRules]);
+  return catalogOf([...fileRules, BAD_IGNORE, ...siteRules]);
 }

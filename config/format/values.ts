@@ -50,3 +50,12 @@ export const secretRef = z
   .register(marks, { sensitive: true });
 
 export const tag = z.string().regex(/^[a-z0-9_][a-z0-9_+.-]*$/, 'lower-case letters, digits and `_+.-`');
+
+/** The keys of anything that a warning can be about. The loader acts on them, so the model need not. */
+export const thingKeys = {
+  ignore_warnings: z
+    .array(z.string())
+    .register(marks, { ruleNames: true })
+    .optional()
+    .describe('Rules whose warnings about it are not shown.'),
+};

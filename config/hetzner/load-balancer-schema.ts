@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { freeForm, hostLabel, ipv4, machinePatterns, port } from '../format/values';
+import { freeForm, hostLabel, ipv4, machinePatterns, port, thingKeys } from '../format/values';
 import { labels, location, range } from './values';
 
 const service = z.strictObject({
@@ -36,6 +36,7 @@ export const loadBalancerSchema = z.strictObject({
   labels: labels.optional().describe('Hetzner labels.'),
   protect: z.boolean().default(false).describe('Refuse to destroy it.'),
   terraform: freeForm.optional().describe('Merged last into its Terraform block.'),
+  ...thingKeys,
 });
 
 export type LoadBalancerSettings = z.output<typeof loadBalancerSchema>;

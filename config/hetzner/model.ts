@@ -148,7 +148,8 @@ function resolveServer(
     ...camelKeys(rest),
     kind: 'server',
     name,
-    hostname: prefix + name,
+    // Talos takes what follows a dot for the domain, so all its nodes would have one name.
+    hostname: (runsTalos ? prefix.replaceAll('.', '-') : prefix) + name,
     renamedFrom: own.renamed_from ?? (pool.renamedFrom && `${pool.renamedFrom}-${own.name}`),
     pool: pool.name,
     subnet: pool.subnet,

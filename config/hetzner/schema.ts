@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { FileSpec } from '../format/file';
-import { foreignSettings, hostLabel, ipv4 } from '../format/values';
+import { foreignSettings, hostLabel, hostName, ipv4 } from '../format/values';
 import { machineKeys } from '../machines/schema';
 import { child, inherit, mapValues } from '../yaml/inherit';
 import { marks } from '../yaml/marks';
@@ -79,7 +79,11 @@ const network = z.strictObject({
 
 const schema = z
   .strictObject({
-    name_prefix: hostLabel.optional().describe('Goes before every name in Hetzner, so that sites can share a project.'),
+    name_prefix: hostName
+      .optional()
+      .describe(
+        'Goes before every name in Hetzner, so that sites can share a project. A Talos node has hyphens for its dots.',
+      ),
     labels: labels.default({}).describe('Hetzner labels for everything in the site.'),
     existing_ssh_keys: z
       .array(z.string().min(1))

@@ -12,6 +12,7 @@ import {
   ipv4Cidr,
   machinePatterns,
   secretRef,
+  thingKeys,
 } from '../format/values';
 import { nodeLabels, nodeTaints } from '../kubernetes/schema';
 
@@ -25,6 +26,7 @@ const nodeGroup = z.strictObject({
   labels: nodeLabels.default({}).describe('Labels for these nodes.'),
   taints: nodeTaints.default([]).describe('Taints for these nodes, as `key=value:Effect`.'),
   config: settings.describe('More k3s settings, for these nodes alone.'),
+  ...thingKeys,
 });
 
 const s3 = z.strictObject({
@@ -120,10 +122,11 @@ const cluster = z.strictObject({
     ),
   ansible_pull: ansiblePull.optional().describe('Has each node run a playbook of yours on itself, from Git.'),
   flux: fluxSchema.optional().describe('Installs Flux, and points it at a Git repository.'),
+  ...thingKeys,
 });
 
 const schema = z
-  .strictObject({ clusters: z.record(hostLabel, cluster).default({}).describe('The clusters, by name.') })
+  .strictObject({ clusters: z.record(hostName, cluster).default({}).describe('The clusters, by name.') })
   .describe('k3s clusters, made of machines from either platform.');
 
 export type K3sFile = z.output<typeof schema>;

@@ -120,9 +120,9 @@ const listedTwice: Rule = {
 const sameName: Rule = {
   name: 'duplicate-cluster',
   severity: 'error',
-  why: "A cluster's name is also that of its kubeconfig.",
+  why: "A cluster's name is also that of its kubeconfig, and of its Ansible groups, where a dot and a hyphen are the same.",
   *check(site) {
-    for (const [{ name, at }, first] of duplicates(kubernetesClusters(site), (cluster) => cluster.name)) {
+    for (const [{ name, at }, first] of duplicates(kubernetesClusters(site), ({ name }) => name.replaceAll('.', '-'))) {
       yield { at: at.key, first: first.at, message: `two clusters are called \`${name}\``, help: 'rename one' };
     }
   },

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { FileSpec } from '../format/file';
-import { hostLabel, hostName, ipv4 } from '../format/values';
+import { hostLabel, hostName, ipv4, thingKeys } from '../format/values';
 import { sizeGb } from '../proxmox/schema/values';
 
 function linstorName(minLength: number): z.ZodString {
@@ -27,6 +27,7 @@ const pool = z.strictObject({
     .describe('The volume group, `group/thinpool` or ZFS dataset. It must exist on each node.'),
   size_gb: sizeGb.optional().describe('Its size on each node. Default: not checked.'),
   nodes: z.array(hostLabel).min(1).describe('The Proxmox nodes that have it.'),
+  ...thingKeys,
 });
 
 const storage = z.strictObject({
@@ -36,12 +37,14 @@ const storage = z.strictObject({
     .record(z.string().regex(/^[\w-]+(\/[\w.-]+)*$/, 'a property such as `DrbdOptions/Net/max-buffers`'), z.string())
     .default({})
     .describe("LINSTOR properties of its resource group, over siteform's own."),
+  ...thingKeys,
 });
 
 const volume = z.strictObject({
   storage: z.string().describe('The storage that it belongs to.'),
   size_gb: sizeGb.describe('Its size. It grows when this rises, and is never shrunk.'),
   node: hostLabel.optional().describe('A node that must hold a replica. Default: LINSTOR chooses all of them.'),
+  ...thingKeys,
 });
 
 const schema = z.strictObject({

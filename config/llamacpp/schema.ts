@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { FileSpec } from '../format/file';
-import { httpUrl, machinePatterns, port, secretRef } from '../format/values';
+import { httpUrl, machinePatterns, port, secretRef, thingKeys } from '../format/values';
 
 const MODES = ['chat', 'embeddings', 'reranking'] as const;
 const CACHE_TYPES = ['f16', 'q8_0', 'q4_0'] as const;
@@ -89,6 +89,7 @@ const server = z.strictObject({
   image: imageName
     .optional()
     .describe('A whole image name, in place of the one that follows from `build` and the cards.'),
+  ...thingKeys,
 });
 
 const schema = z

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { debianPackage, freeForm, hostName, port } from '../format/values';
+import { debianPackage, freeForm, hostName, port, thingKeys } from '../format/values';
 
 export const sshSchema = z.strictObject({
   user: z
@@ -41,6 +41,7 @@ export const machineKeys = {
     .optional()
     .describe('Whether Ansible looks after it. Default: if it has `os`, runs a service, or the site sets `timezone`.'),
   terraform: freeForm.optional().describe('Merged last into its Terraform block, for what the format does not cover.'),
+  ...thingKeys,
 };
 
 export type Ssh = z.output<typeof sshSchema>;

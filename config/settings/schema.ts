@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { FileSpec } from '../format/file';
-import { absolutePath, secretName, tag } from '../format/values';
+import { absolutePath, secretName, tag, thingKeys } from '../format/values';
 import { sshSchema } from '../machines/schema';
 import { stateSchema } from '../state/schema';
 import { marks } from '../yaml/marks';
@@ -59,6 +59,7 @@ const schema = z
       .describe('The names of secrets. Values come from `TF_VAR_<name>`.'),
     state: stateSchema.optional().describe("Where Terraform's state is kept. Default: a file in the site's folder."),
     steps: z.boolean().default(true).describe('`false` leaves all Ansible steps out of the deploy.'),
+    ignore_warnings: thingKeys.ignore_warnings.describe('Rules whose warnings are not shown, anywhere in the site.'),
     monitoring: z
       .strictObject({
         machine: z.string().describe('The machine that runs Prometheus.'),

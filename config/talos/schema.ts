@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { fluxSchema } from '../flux/schema';
 import type { FileSpec } from '../format/file';
-import { hostLabel, hostName, httpUrl, ipv4, ipv4Cidr, machinePatterns, port } from '../format/values';
+import { hostLabel, hostName, httpUrl, ipv4, ipv4Cidr, machinePatterns, port, thingKeys } from '../format/values';
 import { nodeLabels, nodeTaints } from '../kubernetes/schema';
 import { ciliumSchema, hcloudControllerSchema } from './addon-schema';
 import { IMAGE_FACTORY } from './image';
@@ -40,6 +40,7 @@ const groupKeys = {
   taints: nodeTaints.default([]).describe('Taints, as `key[=value]:Effect`. A worker takes them only when it joins.'),
   patches: patches.describe("Patch files, merged after the cluster's."),
   patches_after_boot: patches.describe('Patch files that are merged last, once volumes are attached.'),
+  ...thingKeys,
 };
 
 const workerGroup = z.strictObject(groupKeys);
@@ -104,11 +105,12 @@ const cluster = z.strictObject({
     .describe('Gives kubelets signed certificates, as metrics-server wants, and installs an approver for them.'),
   certificate_approver_url: httpUrl.default(APPROVER).describe("That approver's manifest, which the nodes fetch."),
   flux: fluxSchema.optional().describe('Installs Flux, and points it at a Git repository.'),
+  ...thingKeys,
 });
 
 const schema = z.strictObject({
   image_factory_url: httpUrl.default(IMAGE_FACTORY).describe('The image factory, if you run your own.'),
-  clusters: z.record(hostLabel, cluster).default({}).describe('The clusters, by name.'),
+  clusters: z.record(hostName, cluster).default({}).describe('The clusters, by name.'),
 });
 
 export type GroupSettings = z.output<typeof workerGroup>;

@@ -5,6 +5,8 @@ export interface Marks {
   sensitive?: true;
   /** The value is a secret's name, which `secrets` must declare. */
   secretName?: true;
+  /** The value lists rules whose warnings are ignored for the thing that has it. */
+  ruleNames?: true;
   /** Defaults fill this in before it is checked, so an editor must not ask for its required keys. */
   inherits?: true;
   /** The value is passed on to a system whose own files take a bare `yes`, `no`, `on` or `off` for a boolean. */

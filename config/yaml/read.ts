@@ -9,6 +9,7 @@ export interface Observer {
   unknownKey(path: Path, known: readonly string[]): void;
   secretName(path: Path, name: string): void;
   sensitive(path: Path): void;
+  ruleName(path: Path, name: string): void;
 }
 
 const BOOLEANS = new Map(Object.entries({ true: true, yes: true, on: true, false: false, no: false, off: false }));
@@ -24,6 +25,9 @@ export function read(node: Node, outer: Schema, observer: Observer, path: Path =
   const mark = marks.get(schema);
   if (mark?.sensitive) observer.sensitive(path);
   if (mark?.secretName && node.kind === 'scalar') observer.secretName(path, node.text);
+  if (mark?.ruleNames && node.kind === 'list') {
+    node.items.forEach((item, index) => item.kind === 'scalar' && observer.ruleName([...path, index], item.text));
+  }
 
   switch (def.type) {
     case 'union': {
@@ -79,10 +83,12 @@ function asType({ text }: ScalarNode, schema: Schema): unknown {
     case 'boolean':
       return BOOLEANS.get(text.toLowerCase());
     case 'enum':
-    case 'literal':
+    case 'literal': {
+      const word = text.toLowerCase();
       return [...(schema._zod.values ?? [])].find((value) =>
-        typeof value === 'boolean' ? value === BOOLEANS.get(text.toLowerCase()) : String(value) === text,
+        typeof value === 'boolean' ? value === BOOLEANS.get(word) : String(value).toLowerCase() === word,
       );
+    }
     default:
       return undefined;
   }

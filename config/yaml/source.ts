@@ -3,6 +3,8 @@ export interface Span {
   readonly source: Source;
   readonly start: number;
   readonly end: number;
+  /** The keys that lead to it, if it is a key or a value. */
+  readonly path?: readonly (string | number)[];
 }
 
 /** The text of one file, with the means to turn an offset into a line and column. */

@@ -78,7 +78,7 @@ export class Place implements Span {
 
   /** The key that names this value. */
   get key(): Span {
-    return this.keyRange ? this.source.span(this.keyRange.start, this.keyRange.end) : this;
+    return this.keyRange ? { ...this.source.span(this.keyRange.start, this.keyRange.end), path: this.path } : this;
   }
 
   private find([step, ...rest]: Path): Place | undefined {

@@ -12,6 +12,8 @@ export class Findings {
   readonly problems: Problem[] = [];
   /** Every `{ secret: name }`. */
   readonly secretUses: { readonly name: string; readonly at: Place }[] = [];
+  /** Every item of an `ignore_warnings`. */
+  readonly ignored: { readonly name: string; readonly at: Place }[] = [];
   /** Values that were refused and left out. */
   readonly damaged: Place[] = [];
   /** Keys and names that the site would have had, were it not for a reported mistake. */
@@ -32,6 +34,7 @@ export function validate<T>(root: Place, schema: z.ZodType<T>, findings: Finding
   const data = read(root.node, schema, {
     sensitive: (path) => sensitive.add(path.join('\n')),
     secretName: (path, name) => findings.secretUses.push({ name, at: root.get(...path) }),
+    ruleName: (path, name) => findings.ignored.push({ name, at: root.get(...path) }),
     unknownKey(path, known) {
       const at = root.get(...path);
       const key = String(path.at(-1));

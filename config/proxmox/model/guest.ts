@@ -109,7 +109,10 @@ function resolveHa(
   const allowed = Array.isArray(nodes)
     ? nodes.map((name, index) => ({ name, priority: name === preferred ? 2 : 1, at: at.get(index) }))
     : Object.entries(nodes).map(([name, priority]) => ({ name, priority, at: at.get(name) }));
-  return { ...camelKeys(ha), apartFrom, nodes: [...indexByName(allowed).values()].sort(byName) };
+  // HA fails back by a live migration, which a device of the node's rules out. It would try again for ever.
+  const { gpus = [], pci, usb } = guest as Partial<VmSettings>;
+  const failback = ha.failback ?? (Boolean(guest.adopt) || Object.keys({ ...gpus, ...pci, ...usb }).length === 0);
+  return { ...camelKeys(ha), failback, apartFrom, nodes: [...indexByName(allowed).values()].sort(byName) };
 }
 
 /** Where a setting of a NIC was written. The guest's own keys describe `net0`. */

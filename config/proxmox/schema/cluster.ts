@@ -1,6 +1,6 @@
 // What guests are placed on and made from.
 import * as z from 'zod';
-import { hostLabel, hostName, httpUrl, ipv6, tag } from '../../format/values';
+import { hostLabel, hostName, httpUrl, ipv6, tag, thingKeys } from '../../format/values';
 import { sshSchema } from '../../machines/schema';
 import { dnsKeys, linkKeys } from './guest';
 import { bridge, containerTemplate, poolId, sizeGb, storageId, vmTemplate } from './values';
@@ -35,6 +35,7 @@ export const nodeSchema = z.strictObject({
   memory_mb: z.int().min(1).optional().describe('Its memory.'),
   bridges: z.array(bridge).optional().describe('Its bridges. Default: not checked.'),
   ssh: sshSchema.optional().describe("How Ansible reaches it, over the site's `ssh`. The user defaults to root."),
+  ...thingKeys,
 });
 
 export const STORAGE_TYPES = [
@@ -59,6 +60,7 @@ export const storageSchema = z.strictObject({
   size_gb: sizeGb.optional().describe('Its size, on each node unless it is shared.'),
   nodes: z.array(hostLabel).min(1).optional().describe('The nodes that have it. Default: all.'),
   shared: z.boolean().optional().describe('Whether all its nodes see the same content. Default: by its type.'),
+  ...thingKeys,
 });
 
 export const networkSchema = z.strictObject({ ...linkKeys, ...dnsKeys });
@@ -73,4 +75,5 @@ export const imageSchema = z.strictObject({
     .regex(/^(sha256:[0-9a-f]{64}|sha512:[0-9a-f]{128})$/, '`sha256:` or `sha512:`, and then the digest')
     .optional()
     .describe('`sha256:<digest>` or `sha512:<digest>`.'),
+  ...thingKeys,
 });

@@ -14,7 +14,7 @@ export const dnsKeys = {
 export const linkKeys = {
   bridge: bridge.optional().describe('The bridge on the node.'),
   vlan: vlan.optional().describe('The VLAN tag.'),
-  mtu: mtu.optional().describe("The MTU. Default: the bridge's."),
+  mtu: mtu.optional().describe("The MTU, or 1 for the bridge's. Default: the bridge's."),
   gateway: ipv4.optional().describe('The gateway for a static address. Only `net0` inherits one.'),
   gateway6: ipv6.optional().describe('The gateway for a static IPv6 address.'),
 };
@@ -44,7 +44,12 @@ const ha = z.strictObject({
       "The only nodes that it may run on. In a map the higher number is preferred; a list prefers the guest's own.",
     ),
   apart_from: z.array(z.string()).optional().describe('HA guests that it must not share a node with. Needs Proxmox 9.'),
-  failback: z.boolean().default(true).describe('Move it back when a preferred node returns.'),
+  failback: z
+    .boolean()
+    .optional()
+    .describe(
+      'Move it back when a preferred node returns. Default: true, except for a new VM with a PCI or USB device.',
+    ),
   max_restart: z.int().min(0).default(1).describe('How often to try a failed start again on the same node.'),
   max_relocate: z.int().min(0).default(1).describe('How many other nodes to try after that.'),
 });

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { hostLabel } from '../../format/values';
+import { hostLabel, thingKeys } from '../../format/values';
 import { GENERATIONS } from '../../nvidia/cards';
 import { hardwareId, pciPath } from './values';
 
@@ -26,6 +26,7 @@ const pciKeys = {
   mdev: z.boolean().default(false).describe('Whether VMs share it as mediated devices.'),
   generation: z.enum(GENERATIONS).optional().describe('For an NVIDIA card that siteform does not know.'),
   vram_mb: z.int().min(1).optional().describe("The card's memory, where siteform does not know it."),
+  ...thingKeys,
 };
 
 export const pciMappingSchema = z.union([

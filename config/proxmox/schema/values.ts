@@ -1,9 +1,14 @@
 // Names and numbers in the forms that Proxmox accepts.
 import * as z from 'zod';
+import { BRIDGE_MTU } from '../spec/guest';
 
 export const vmid = z.int().min(100).max(999_999_999);
 export const vlan = z.int().min(1).max(4094);
-export const mtu = z.int().min(576).max(65520);
+export const mtu = z
+  .int()
+  .min(BRIDGE_MTU)
+  .max(65520)
+  .refine((bytes) => bytes === BRIDGE_MTU || bytes >= 576, "write at least 576, or 1 for the bridge's");
 export const sizeGb = z.int().min(1);
 
 export const storageId = z

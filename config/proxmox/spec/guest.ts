@@ -7,6 +7,9 @@ export type Slots<T> = Readonly<Record<string, T>>;
 /** `T` with the given keys filled in. */
 export type Filled<T, Keys extends keyof T> = T & Required<Pick<T, Keys>>;
 
+/** Proxmox's way to give a VM's NIC the MTU of its bridge. */
+export const BRIDGE_MTU = 1;
+
 export interface NicOptions {
   readonly bridge: string;
   readonly vlan?: number;
