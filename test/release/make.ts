@@ -4,6 +4,7 @@ import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { ROOT } from '../support/tools';
 import { consumerOf } from './consumer';
+import { pinDeployments } from './deployed/make';
 import { PINS, writeJson } from './pins';
 import { SURFACES } from './surface';
 import { copySites } from './surface/checkout';
@@ -19,6 +20,7 @@ export async function pin(release: string) {
     // A pin that fails half way leaves the earlier one as it was.
     const draft = join(scratch, 'pin');
     await pinSurface(checkout, draft);
+    await pinDeployments(checkout, join(draft, 'deployed'));
     rmSync(join(PINS, commit), { recursive: true, force: true });
     cpSync(draft, join(PINS, commit), { recursive: true });
     console.log(`Wrote ${relative('.', join(PINS, commit))}`);

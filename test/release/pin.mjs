@@ -1,4 +1,4 @@
-// Pins a release: `node test/release/pin.mjs COMMIT`, or the folder of a built checkout. See docs/releases.md.
+// Pins a release: `node test/release/pin.mjs COMMIT`, or the folder of a built checkout. See docs/testing.md.
 import { transformSync } from 'esbuild';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
