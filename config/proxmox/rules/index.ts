@@ -5,6 +5,7 @@ import { capacityRules } from './capacity';
 import { diskRules } from './disks';
 import { haRules } from './ha';
 import { identityRules } from './identity';
+import { imageRules } from './images';
 import { networkRules } from './network';
 import { passthroughRules } from './passthrough';
 import { referenceRules } from './references';
@@ -18,6 +19,7 @@ export const proxmoxRules: readonly Rule[] = rulesFor(
     ...identityRules,
     ...networkRules,
     ...bootRules,
+    ...imageRules,
     ...diskRules,
     ...capacityRules,
     ...passthroughRules,

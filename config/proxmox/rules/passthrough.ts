@@ -105,6 +105,34 @@ const sharedIommuGroup: ProxmoxRule = {
   },
 };
 
+const groupMismatch: ProxmoxRule = {
+  name: 'iommu-group-mismatch',
+  severity: 'warning',
+  why: "A card's functions share one IOMMU group, unless an ACS override splits them. Proxmox starts no VM whose mapping has the wrong group.",
+  *check(proxmox) {
+    const devices = [...proxmox.pciMappings.values()]
+      .flatMap((mapping) => mapping.devices)
+      .sort((a, b) => a.at.start - b.at.start);
+    const contested = claimsByNode(proxmox).flatMap((claims) =>
+      claims.flatMap(({ card, holder }) => (holder ? card.device : [])),
+    );
+    for (const onNode of groupBy(devices, ({ node }) => node).values()) {
+      for (const [index, device] of onNode.entries()) {
+        const other = onNode
+          .slice(0, index)
+          .find((each) => overlap(each, device) && each.iommuGroup !== device.iommuGroup);
+        if (!other || contested.includes(device) || contested.includes(other)) continue;
+        yield {
+          at: device.at.get('iommu_group'),
+          first: other.at.get('iommu_group'),
+          message: `${device.path} overlaps ${other.path}, which is said to be in group ${other.iommuGroup}`,
+          help: 'correct one of the two: `siteform doctor` reads the groups from the node',
+        };
+      }
+    }
+  },
+};
+
 const pcieNeedsQ35: ProxmoxRule = {
   name: 'pcie-needs-q35',
   severity: 'error',
@@ -165,6 +193,7 @@ export const passthroughRules = [
   deviceNotOnNode,
   cardUsedTwice,
   sharedIommuGroup,
+  groupMismatch,
   pcieNeedsQ35,
   mediatedDevice,
   pciSlotTaken,

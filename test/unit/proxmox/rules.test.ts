@@ -1,4 +1,4 @@
-import { testRule } from '../../support/sites';
+import { PUBLIC_KEY, testRule } from '../../support/sites';
 
 /** A `proxmox.yaml` with all that a guest needs, and then the given sections. */
 const site = (sections: string, cluster = '') => ({
@@ -147,6 +147,54 @@ describe('booting', () => {
   testRule('not-applied', 'HA with no node to reach', vm('ha: { nodes: [a, b] } # here\n  ', `«|${NODES}»`));
 });
 
+describe('images', () => {
+  const DEBIAN = 'debian-13-genericcloud-amd64.qcow2';
+  const from = (file: string, keys = '', before = '', cluster = '') =>
+    vm(`image: os, ${keys}`, `${before}\nimages: { os: { url: "https://example.org/${file}" } }`, cluster);
+  const STICK = 'usb_mappings: { stick: { node: a, id: "10c4:ea60" } }';
+  const USB = 'usb: { usb0: { mapping: stick } }';
+
+  testRule('wrong-architecture', 'an image', from('Rocky-9-GenericCloud.latest.«aarch64|x86_64».qcow2'));
+  testRule(
+    'wrong-architecture',
+    'unless the VM is emulated',
+    from('debian-13-generic-arm64.qcow2«|»', '«|terraform: { cpu: { architecture: aarch64 } }»', '', 'auth: root'),
+  );
+  testRule('wrong-architecture', "once for the cluster's template", {
+    'proxmox.yaml': `
+      cluster: { storage_iso: local, lxc_template: debian-13-standard_13.1-2_«arm64|amd64».tar.zst }
+      defaults: { containers: { node: a, storage: fast } }
+      containers: { one: { vmid: 100 }, two: { vmid: 101 } }`,
+  });
+  testRule('cpu-type-too-old', 'Rocky 9', from('Rocky-9-GenericCloud.qcow2', 'cpu_type: «qemu64|x86-64-v2-AES»'));
+  testRule('cpu-type-too-old', 'Rocky 10', from('Rocky-10-GenericCloud.qcow2', 'cpu_type: x86-64-«v2-AES|v3»'));
+  testRule(
+    'cpu-type-too-old',
+    'AlmaLinux 10 has a build for v2',
+    from('AlmaLinux-10-GenericCloud-latest.x86_64«|_v2».qcow2', 'cpu_type: IvyBridge # here\n  '),
+  );
+  testRule('image-lacks-feature', 'cloud-init', from('debian-13-«nocloud|generic»-amd64.qcow2'));
+  testRule('image-lacks-feature', 'USB, without another kernel', {
+    ...from(DEBIAN, `ip: 10.0.0.5/24, ${USB}, os: { packages: [«htop|linux-image-amd64»] }`, STICK),
+    'site.yaml': `ssh_keys: [${PUBLIC_KEY}]`,
+  });
+  testRule(
+    'agent-not-installed',
+    'on DHCP',
+    from('noble-server-cloudimg-amd64.img', 'agent: true, ip: «dhcp|10.0.0.5/24»'),
+  );
+  testRule(
+    'agent-not-installed',
+    'unless a step installs it',
+    from(DEBIAN, 'agent: true # here\n  ', NODES, '«|storage_snippets: local»'),
+  );
+  testRule(
+    'agent-not-installed',
+    'unless a snippet on Proxmox may',
+    from(DEBIAN, 'agent: true, «|cloud_init: { vendor_data: local:snippets/a.yaml }»'),
+  );
+});
+
 describe('disks', () => {
   const root = 'auth: root';
   testRule('disk-backing', 'no size', vm('disks: { scsi1: { «cache: none|size_gb: 1» } }'));
@@ -193,6 +241,7 @@ describe('disks', () => {
 describe('capacity', () => {
   testRule('too-many-cores', 'over all sockets', vm('sockets: 2, cores: «5|4»', 'nodes: { a: { threads: 8 }, b: }'));
   testRule('balloon-above-memory', 'by one', vm('memory_mb: 1000, balloon_mb: «1001|1000»'));
+  testRule('balloon-with-passthrough', 'below the memory', vm('gpus: [gpu], balloon_mb: «1024|2048»', GPU));
   testRule(
     'pinned-memory',
     'only with a PCI device',
@@ -231,6 +280,11 @@ describe('passthrough', () => {
     'shared-iommu-group',
     'between two VMs',
     two(`${gpu}, other: { ${device('a', '02:00', '«1|0»')} }`, 'gpus: [other]'),
+  );
+  testRule(
+    'iommu-group-mismatch',
+    'a card and one of its functions',
+    site(`pci_mappings:\n  ${gpu}\n  audio: { ${device('a', '01:00.1', '«2|1»')} }`),
   );
   testRule(
     'pcie-needs-q35',

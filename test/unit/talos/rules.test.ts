@@ -61,6 +61,7 @@ describe('nodes', () => {
     proxmox('vmid: 312,', 'vmid: 312,«| agent: true,»'),
     inWorkers(`schematic_id: ${'ab'.repeat(32)}`),
   ]);
+  onProxmox('cpu-type-too-old', 'kvm64', [proxmox('vmid: 311,', 'vmid: 311, cpu_type: «kvm64|x86-64-v2-AES»,')]);
   onProxmox('no-talos-image-storage', 'none named', [
     proxmox('cluster:', 'cluster: # here'),
     proxmox('  storage_iso: Images', '«|  storage_iso: Images»'),
