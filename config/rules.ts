@@ -1,4 +1,5 @@
 import { availabilityRules } from './availability/rules';
+import { cloudInitRules } from './cloud-init/rules';
 import { BAD_IGNORE } from './diagnostics/ignore';
 import { catalogOf, type Rule, type RuleInfo } from './diagnostics/rule';
 import { fileRules } from './folder/rules';
@@ -18,6 +19,7 @@ import { talosRules } from './talos/rules';
 export const siteRules: readonly Rule[] = [
   ...settingsRules,
   ...sshRules,
+  ...cloudInitRules,
   ...stateRules,
   ...proxmoxRules,
   ...hetznerRules,

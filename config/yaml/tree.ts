@@ -76,6 +76,22 @@ export class Place implements Span {
     return found !== undefined && found.start >= this.node.start && found.end <= this.node.end;
   }
 
+  /** The scalar at a path, as typed. Undefined for anything else, and for an empty value. */
+  textAt(...path: Path): string | undefined {
+    const node = this.find(path)?.node;
+    return node?.kind === 'scalar' && !isNull(node) ? node.text : undefined;
+  }
+
+  /** A list's items. Anything else has none. */
+  get items(): Place[] {
+    return this.node.kind === 'list' ? this.node.items.map((_, index) => this.get(index)) : [];
+  }
+
+  /** A map's values, each with its key. Anything else has none. */
+  get entries(): [string, Place][] {
+    return this.node.kind === 'map' ? [...this.node.entries.keys()].map((key) => [key, this.get(key)]) : [];
+  }
+
   /** The key that names this value. */
   get key(): Span {
     return this.keyRange ? { ...this.source.span(this.keyRange.start, this.keyRange.end), path: this.path } : this;

@@ -1,5 +1,7 @@
 import { sum } from '../../../lib/records';
 import { allOf, oneOf } from '../../../lib/wording';
+import type { Finding } from '../../diagnostics/rule';
+import type { Proxmox } from '../model';
 import { BOOT_SOURCES, isoSlot } from '../spec/vm';
 import type { ProxmoxRule } from './rule';
 
@@ -90,34 +92,52 @@ const snippetsTooLarge: ProxmoxRule = {
   },
 };
 
+const NO_ADDRESS = 'give each node an `address` under `nodes`';
+
+function undelivered({ vms }: Proxmox, fix: string): Finding[] {
+  return vms
+    .flatMap(({ snippets }) => snippets)
+    .filter(({ volumeId, source }) => source && !volumeId)
+    .map(({ path, at }) => ({
+      at,
+      message: `siteform cannot put \`${path}\` on the nodes, and a VM that is made without it never gets it`,
+      help: `${fix}, or copy it yourself and name it as \`storage:snippets/name\``,
+      missing: 'storage_snippets',
+    }));
+}
+
+const snippetNotDelivered: ProxmoxRule = {
+  name: 'snippet-not-delivered',
+  severity: 'error',
+  why: 'A step writes snippets to a storage of each node, over SSH. A VM is given its snippets only when it is made.',
+  check: (proxmox, { settings }) =>
+    settings.steps
+      ? undelivered(proxmox, proxmox.cluster.storageSnippets ? NO_ADDRESS : 'set `cluster.storage_snippets`')
+      : [],
+};
+
 const notApplied: ProxmoxRule = {
   name: 'not-applied',
   severity: 'warning',
   why: 'Snippets, HA and replication reach the nodes by a step, over SSH. Where that step cannot run, the setting has no effect.',
-  *check({ vms, guests, nodes, cluster }, { settings }) {
-    const noAddress = 'give each node an `address` under `nodes`';
-    for (const { path, at } of vms
-      .flatMap(({ snippets }) => snippets)
-      .filter(({ volumeId, source }) => source && !volumeId)) {
-      const fix = !settings.steps
-        ? 'remove `steps: false`'
-        : cluster.storageSnippets
-          ? noAddress
-          : 'set `cluster.storage_snippets`';
-      yield {
-        at,
-        message: `siteform cannot put \`${path}\` on the nodes, so the VM is made without it`,
-        help: `${fix}, or copy it yourself and name it as \`storage:snippets/name\``,
-        missing: 'storage_snippets',
-      };
-    }
+  *check(proxmox, { settings }) {
+    const { guests, nodes } = proxmox;
+    if (!settings.steps) yield* undelivered(proxmox, 'remove `steps: false`');
     if ([...nodes.values()].some(({ address }) => address)) return;
     for (const { name, at, ...guest } of guests.filter(({ ha, replication }) => ha ?? replication)) {
       const key = guest.ha ? 'ha' : 'replication';
       const message = `siteform cannot reach a node to set \`${key}\` for \`${name}\``;
-      yield { at: at.get(key), message, help: noAddress, missing: 'address' };
+      yield { at: at.get(key), message, help: NO_ADDRESS, missing: 'address' };
     }
   },
 };
 
-export const bootRules = [noBootSource, twoBootSources, unusableImage, bootOrder, snippetsTooLarge, notApplied];
+export const bootRules = [
+  noBootSource,
+  twoBootSources,
+  unusableImage,
+  bootOrder,
+  snippetsTooLarge,
+  snippetNotDelivered,
+  notApplied,
+];

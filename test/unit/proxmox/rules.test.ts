@@ -137,10 +137,15 @@ describe('booting', () => {
   testRule('unknown-boot-device', 'an empty slot', vm('boot_order: [scsi0, «net1|net0»]'));
   testRule('snippets-too-large', 'two together', {
     ...vm('cloud_init: { user_data: big.yaml, vendor_data: «big|small».yaml }', NODES, 'storage_snippets: local'),
-    'big.yaml': '#'.repeat(2 ** 21),
+    'big.yaml': '#!'.repeat(2 ** 20),
     'small.yaml': '#cloud-config',
   });
-  testRule('not-applied', 'a snippet with no storage', {
+  testRule('not-applied', 'a snippet without steps', {
+    ...vm('cloud_init: { user_data: a.yaml } # here\n  ', NODES, 'storage_snippets: local'),
+    'site.yaml': 'steps: «false|true»',
+    'a.yaml': '#cloud-config',
+  });
+  testRule('snippet-not-delivered', 'with no storage', {
     ...vm('cloud_init: { user_data: a.yaml } # here\n  ', NODES, '«|storage_snippets: local»'),
     'a.yaml': '#cloud-config',
   });
