@@ -85,7 +85,7 @@ const dropsLogin: Rule<Content> = {
     if (!isUserData || !settings.steps || !managed.includes(machine) || keepsLogin(content)) return;
     yield {
       at: source ? at : at.get('users'),
-      message: `with this, \`${machine.name}\` gets no user \`${machine.ssh.user}\` with the site's keys`,
+      message: `with this, the machine gets no user \`${machine.ssh.user}\` with the site's keys`,
       help: source
         ? "name it as `vendor_data`, which adds to siteform's settings"
         : "write a list, which adds to siteform's",

@@ -65,9 +65,9 @@ const balloonWithDevice: ProxmoxRule = {
   severity: 'warning',
   why: 'A VM with a PCI device locks all its memory. The balloon then takes memory from the guest, and gives the node none of it.',
   *check({ vms }) {
-    for (const { name, cards, balloonMb, memoryMb, at } of vms) {
+    for (const { cards, balloonMb, memoryMb, at } of vms) {
       if (!cards[0] || balloonMb === 0 || balloonMb >= memoryMb) continue;
-      const message = `\`${name}\` has a PCI device, and so cannot give memory back`;
+      const message = 'a VM with a PCI device cannot give memory back';
       yield { at: at.get('balloon_mb'), first: cards[0].at, message, help: 'set `balloon_mb: 0`' };
     }
   },

@@ -78,7 +78,7 @@ const imageLacks: ProxmoxRule = {
       }
       const hasOtherKernel = vm.os?.packages?.some((name) => name.startsWith('linux-image-'));
       if (variant === 'genericcloud' && bySlot(vm.usb).length > 0 && !hasOtherKernel) {
-        const message = `the kernel of \`${image.name}\` has no USB, so \`${vm.name}\` will not see this`;
+        const message = `the kernel of \`${image.name}\` has no USB, so the VM will not see this`;
         yield { at: vm.at.get('usb'), first, message, help };
       }
     }
@@ -104,7 +104,7 @@ const agentNotInstalled: ProxmoxRule = {
       if (isOpaque || installs) continue;
       yield {
         at: vm.at.get('agent'),
-        message: `\`${image.name}\` has no guest agent, and nothing installs one in \`${vm.name}\``,
+        message: `\`${image.name}\` has no guest agent, and nothing installs one`,
         help: 'set `cluster.storage_snippets` and give its node an `address`, so that siteform can; or remove `agent`',
         missing: 'storage_snippets',
       };
