@@ -63,7 +63,10 @@ export function resolveSite(name: string, folder: SiteFolder, files: SiteFiles, 
   const hetzner = files.hetzner && resolveHetzner(files.hetzner, platform);
 
   const machines = indexByName<Machine>([...(proxmox?.guests ?? []), ...(hetzner?.servers ?? [])].sort(byName));
-  const selector = new MachineSelector(machines);
+  const selector = new MachineSelector(
+    machines,
+    hetzner?.pools.map((pool) => pool.name),
+  );
   const service: ServiceContext = { ...platform, proxmox, hetzner, machines: selector };
   const linstor = files.linstor && resolveLinstor(files.linstor, service);
   const talos = files.talos && resolveTalos(files.talos, service);

@@ -57,6 +57,11 @@ export const SERVER_TYPES: ReadonlyMap<string, ServerType> = new Map([
   }),
 ]);
 
+/** Whether a type was sold in a location once. Its servers there keep running. */
+export function isRetired(serverType: string, location: string): boolean {
+  return /^cpx[1-5]1$/.test(serverType) && [...EUROPE, 'sin'].includes(location);
+}
+
 export function architectureOf(serverType: string): Architecture {
   return serverType.startsWith('cax') ? 'arm' : 'x86';
 }

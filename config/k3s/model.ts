@@ -132,7 +132,7 @@ function resolveGroup(
 ): K3sNode[] {
   const shared = role === 'agent' ? { config: {}, secretConfig: {} } : voterSettings(cluster);
   const config = Object.entries({ ...shared.config, ...group.config }).filter(([, value]) => value != null);
-  return selector.select(group.machines, at.get('machines')).map((machine) => ({
+  return selector.select(group.machines, at.get('machines'), { mayBeEmpty: role === 'agent' }).map((machine) => ({
     name: machine.name.toLowerCase(),
     machine,
     at: at.get(

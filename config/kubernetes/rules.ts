@@ -1,8 +1,10 @@
-import { isHostIn, overlaps, subnetOf } from '../../lib/addresses';
+import { contains, isHostIn, overlaps, prefixLength, subnetOf } from '../../lib/addresses';
 import { groupBy } from '../../lib/records';
 import { allOf } from '../../lib/wording';
+import { domainsOf } from '../availability/domains';
 import { duplicates, type Rule, rulesForEach } from '../diagnostics/rule';
 import { fluxRules } from '../flux/rules';
+import type { Site } from '../model';
 import { type KubernetesCluster, kubernetesClusters } from './clusters';
 import { siteAddresses, siteSubnets, subnetsOf, vipsOf } from './site-network';
 
@@ -25,8 +27,9 @@ const votersOnOneHost: Rule<KubernetesCluster> = {
   name: 'voters-on-one-host',
   severity: 'warning',
   why: 'When one Proxmox node holds a majority of the etcd voters, the cluster stops with that node, however many voters it has.',
-  *check({ name, voters, isComplete }) {
-    if (!isComplete || voters.length < 3) return;
+  *check({ name, voters, isComplete }, site) {
+    // A site of one host has nowhere else to put them.
+    if (!isComplete || voters.length < 3 || domainsOf(site).length < 2) return;
     for (const [node, together] of groupBy(voters, ({ machine }) => (machine.kind === 'server' ? '' : machine.node))) {
       const last = together.at(-1);
       if (!node || !last || 2 * together.length <= voters.length) continue;
@@ -38,6 +41,31 @@ const votersOnOneHost: Rule<KubernetesCluster> = {
         help: 'put each voter on a node of its own',
       };
     }
+  },
+};
+
+/** Whether a range is a part of a wider Proxmox subnet. Hetzner routes the whole of each of its own. */
+function liesInLan(range: string, cidr: string, { proxmox }: Site): boolean {
+  const isLan = proxmox?.guests.some((guest) => subnetsOf(guest).some((own) => subnetOf(own) === cidr));
+  return Boolean(isLan) && prefixLength(cidr) < prefixLength(range) && overlaps(range, cidr);
+}
+
+const rangeInLan: Rule<KubernetesCluster> = {
+  name: 'cluster-range-in-lan',
+  severity: 'warning',
+  why: 'A node routes the pod and service ranges into the cluster. It works in a wider network, until something there is given an address in them.',
+  *check({ name, at, podCidr, serviceCidr }, site) {
+    const ranges = [podCidr, serviceCidr];
+    const lan = siteSubnets(site).find(({ cidr }) => ranges.some((range) => liesInLan(range, cidr, site)));
+    const isTaken = siteAddresses(site).some(({ address }) => ranges.some((range) => contains(range, address)));
+    if (!lan || isTaken) return;
+    const inside = ranges.filter((range) => liesInLan(range, lan.cidr, site));
+    yield {
+      at: at.get(inside.includes(podCidr) ? 'pod_cidr' : 'service_cidr'),
+      first: lan.at,
+      message: `\`${name}\` takes ${inside.join(' and ')} out of ${lan.cidr}, ${lan.what}`,
+      help: 'keep other machines out of there, or set `pod_cidr` and `service_cidr` before the first deploy',
+    };
   },
 };
 
@@ -53,7 +81,7 @@ const rangeOverlap: Rule<KubernetesCluster> = {
     }
     const used = [...siteSubnets(site), ...siteAddresses(site).map((own) => ({ ...own, cidr: `${own.address}/32` }))];
     for (const [kind, range] of Object.entries({ pod: podCidr, service: serviceCidr })) {
-      const clash = used.find(({ cidr }) => overlaps(range, cidr));
+      const clash = used.find(({ cidr }) => overlaps(range, cidr) && !liesInLan(range, cidr, site));
       if (!clash) continue;
       yield {
         at: at.get(`${kind}_cidr`),
@@ -134,6 +162,7 @@ export const kubernetesRules: readonly Rule[] = [
     evenVoters,
     votersOnOneHost,
     rangeOverlap,
+    rangeInLan,
     vipOutsideSubnet,
     vipTaken,
     ...fluxRules,

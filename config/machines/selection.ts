@@ -17,21 +17,33 @@ export function matches(pattern: string, name: string): boolean {
   return name.startsWith(head) && name.endsWith(tail) && index <= name.length - tail.length;
 }
 
+/** Whether a pattern would select any server that a Hetzner pool is given. */
+export function namesPool(pattern: string, pool: string): boolean {
+  return pattern.endsWith('*') && matches(pattern, `${pool}-`);
+}
+
 export interface Selection {
   readonly pattern: string;
   readonly at: Place;
   readonly machines: readonly Machine[];
+  /** Whether it selects a machine or, where none is needed, a pool that has none. */
+  readonly isMatched: boolean;
 }
 
 /** Resolves names and patterns, and remembers each, so that one rule can report all those that match nothing. */
 export class MachineSelector {
   readonly selections: Selection[] = [];
 
-  constructor(readonly all: ReadonlyMap<string, Machine>) {}
+  constructor(
+    readonly all: ReadonlyMap<string, Machine>,
+    private readonly pools: readonly string[] = [],
+  ) {}
 
   /** The machines that a list of names and patterns selects, each once and sorted by name. `at` is the list's place. */
-  select(patterns: readonly string[], at: Place): Machine[] {
-    const found = patterns.flatMap((pattern, index) => this.record(pattern, at.get(index), pattern.includes('*')));
+  select(patterns: readonly string[], at: Place, { mayBeEmpty = false } = {}): Machine[] {
+    const found = patterns.flatMap((pattern, index) =>
+      this.record(pattern, at.get(index), pattern.includes('*'), mayBeEmpty),
+    );
     return [...new Set(found)].sort(byName);
   }
 
@@ -40,14 +52,19 @@ export class MachineSelector {
     return this.record(name, at, false)[0];
   }
 
-  private record(pattern: string, at: Place, isPattern: boolean): Machine[] {
+  namesPool(pattern: string): boolean {
+    return this.pools.some((pool) => namesPool(pattern, pool));
+  }
+
+  private record(pattern: string, at: Place, isPattern: boolean, mayBeEmpty = false): Machine[] {
     const named = this.all.get(pattern);
     const machines = isPattern
       ? [...this.all.values()].filter(({ name }) => matches(pattern, name))
       : named
         ? [named]
         : [];
-    this.selections.push({ pattern, at, machines });
+    const isMatched = machines.length > 0 || (mayBeEmpty && this.namesPool(pattern));
+    this.selections.push({ pattern, at, machines, isMatched });
     return machines;
   }
 }

@@ -40,7 +40,7 @@ const unknownMachine: Rule = {
   severity: 'error',
   why: 'A name or pattern that selects no machine would leave a cluster or service short of a member.',
   *check({ selections, machines }) {
-    for (const { pattern, at } of selections.filter((selection) => selection.machines.length === 0)) {
+    for (const { pattern, at } of selections.filter(({ isMatched }) => !isMatched)) {
       yield {
         at,
         message: `no machine matches \`${pattern}\``,

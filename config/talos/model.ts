@@ -2,11 +2,12 @@ import { type Flux, resolveFlux } from '../flux/model';
 import { byName, camelKeys, type Declared, declared, type Parsed } from '../format/file';
 import { type MachineSelector, matches } from '../machines/selection';
 import type { ServiceContext } from '../model';
-import type { Place } from '../yaml/tree';
+import { isIgnored, type Place } from '../yaml/tree';
 import { type Cilium, resolveCilium } from './cilium';
 import { resolveNode, type Taint, type TalosGroup, type TalosNode, type TalosRole } from './node';
 import { type Patch, readPatch } from './patch';
 import type { ClusterSettings, GroupSettings, TalosFile } from './schema';
+import { writtenContract } from './versions';
 
 export type { TalosGroup, TalosNode, TalosRole } from './node';
 
@@ -15,10 +16,13 @@ export interface Talos {
   readonly at: Place;
   readonly imageFactoryUrl: string;
   readonly clusters: readonly TalosCluster[];
+  /** Whether every group was read and found its machines. If not, a machine that is in none may be meant for one. */
+  readonly isComplete: boolean;
 }
 
 export interface TalosCluster extends Declared {
   readonly talosVersion: string;
+  /** The contract that is written, which may be older than the site asks for. */
   readonly configVersion: string;
   readonly kubernetesVersion: string;
   /** With none of the three, the endpoint is the only control plane. */
@@ -47,15 +51,24 @@ export interface TalosCluster extends Declared {
 
 export function resolveTalos({ value, at }: Parsed<TalosFile>, context: ServiceContext): Talos {
   const imageFactoryUrl = value.image_factory_url;
-  const clusters = declared(value.clusters, at.get('clusters'));
-  return { at, imageFactoryUrl, clusters: clusters.map((each) => resolveCluster(each, imageFactoryUrl, context)) };
+  const clusters = declared(value.clusters, at.get('clusters')).map((each) =>
+    resolveCluster(each, imageFactoryUrl, context),
+  );
+  const complete = clusters.flatMap(({ groups }) => groups).filter(({ isComplete }) => isComplete);
+  return { at, imageFactoryUrl, clusters, isComplete: complete.length === writtenGroups(at).length };
+}
+
+/** The groups as the file has them, with those that a mistake in them or in their cluster has cost. */
+function writtenGroups(file: Place): Place[] {
+  const named = (owner: Place, key: string): Place[] =>
+    owner.has(key) ? owner.get(key).entries.flatMap(([name, at]) => (isIgnored(name) ? [] : at)) : [];
+  return named(file, 'clusters').flatMap((cluster) => [cluster.get('control_planes'), ...named(cluster, 'workers')]);
 }
 
 /** Tells the platforms which machines boot Talos, before there are machines to resolve. */
 export function talosMembership(file?: Parsed<TalosFile>): (machine: string) => boolean {
-  const patterns = Object.values(file?.value.clusters ?? {})
-    .flatMap((cluster) => [cluster.control_planes, ...Object.values(cluster.workers)])
-    .flatMap(({ machines }) => machines);
+  const items = (file ? writtenGroups(file.at) : []).flatMap((group) => group.get('machines').items);
+  const patterns = items.flatMap((item) => item.textAt() ?? []);
   return (machine) => patterns.some((pattern) => matches(pattern, machine));
 }
 
@@ -70,7 +83,7 @@ function resolveCluster(
     const own = readPatches(group, context);
     return {
       ...camelKeys(group),
-      ...selectMembers(group, context.machines),
+      ...selectMembers(group, role, context.machines),
       role,
       taints: group.taints.map(parseTaint),
       patches: [...shared.patches, ...own.patches],
@@ -94,6 +107,7 @@ function resolveCluster(
 
   return {
     ...camelKeys(cluster),
+    configVersion: writtenContract(cluster.config_version),
     endpoint: { ...camelKeys(cluster.endpoint ?? {}), port: cluster.endpoint?.port ?? 6443 },
     schedulable: cluster.control_planes.schedulable,
     groups,
@@ -107,13 +121,17 @@ function resolveCluster(
 
 function selectMembers(
   { machines: patterns, at }: GroupSettings & Declared,
+  role: TalosRole,
   selector: MachineSelector,
 ): Pick<TalosGroup, 'members' | 'isComplete'> {
-  const machines = selector.select(patterns, at.get('machines'));
+  const mayBeEmpty = role === 'worker';
+  const machines = selector.select(patterns, at.get('machines'), { mayBeEmpty });
   const selectedBy = (name: string): number => patterns.findIndex((pattern) => matches(pattern, name));
   return {
     members: machines.map((machine) => ({ machine, at: at.get('machines', selectedBy(machine.name)) })),
-    isComplete: patterns.every((pattern) => machines.some(({ name }) => matches(pattern, name))),
+    isComplete: patterns.every(
+      (pattern) => machines.some(({ name }) => matches(pattern, name)) || (mayBeEmpty && selector.namesPool(pattern)),
+    ),
   };
 }
 

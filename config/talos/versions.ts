@@ -17,3 +17,8 @@ export const CONTRACTS = { oldest: 9, newest: 13 };
 export function hasHostnameDocument(configVersion: string): boolean {
   return minorOf(configVersion) >= 12;
 }
+
+/** The provider would write its newest for any later one, and something else once it has learnt that. */
+export function writtenContract(configVersion: string): string {
+  return minorOf(configVersion) > CONTRACTS.newest ? `v1.${CONTRACTS.newest}` : configVersion;
+}

@@ -1,17 +1,18 @@
 import { didYouMean } from '../../../lib/wording';
 import { duplicates, type Rule } from '../../diagnostics/rule';
-import { matches } from '../../machines/selection';
+import { matches, namesPool } from '../../machines/selection';
 import type { Hetzner } from '../model';
 
 const unknownTarget: Rule<Hetzner> = {
   name: 'unknown-target',
   severity: 'error',
   why: "A load balancer forwards to the site's Hetzner servers. A name or pattern that selects none leaves it short of a target.",
-  *check({ loadBalancers, servers }) {
+  *check({ loadBalancers, servers, pools }) {
     const names = servers.map(({ name }) => name);
     for (const { at, targetPatterns } of loadBalancers) {
       for (const [index, pattern] of targetPatterns.entries()) {
         if (names.some((name) => matches(pattern, name))) continue;
+        if (pools.some(({ name }) => namesPool(pattern, name))) continue;
         yield {
           at: at.get('targets', index),
           message: `no Hetzner server matches \`${pattern}\``,

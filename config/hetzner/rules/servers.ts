@@ -1,6 +1,6 @@
 import { allOf, oneOf } from '../../../lib/wording';
 import { duplicates, type Rule } from '../../diagnostics/rule';
-import { LOCATIONS, SERVER_TYPES } from '../catalog';
+import { isRetired, LOCATIONS, SERVER_TYPES } from '../catalog';
 import type { Hetzner } from '../model';
 
 const locationsIn = (zone: string): string[] => [...LOCATIONS.keys()].filter((name) => LOCATIONS.get(name) === zone);
@@ -49,6 +49,10 @@ const unknownServerType: Rule<Hetzner> = {
         help: `${family.length > 0 ? `it knows ${allOf(family)}; ` : ''}\`siteform doctor\` asks Hetzner`,
       };
     }
+    for (const { at, serverType } of servers.filter(({ serverType, location }) => isRetired(serverType, location))) {
+      const message = `\`${serverType}\` is retired outside America`;
+      yield { at: at.get('server_type'), message, help: `for new servers, use \`${serverType.replace(/1$/, '2')}\`` };
+    }
   },
 };
 
@@ -57,9 +61,13 @@ const typeNotSold: Rule<Hetzner> = {
   severity: 'error',
   why: 'Each server type is sold in some locations only, and Hetzner says so only when the server is ordered.',
   *check({ servers, network }) {
+    const reported = new Set<number>();
     for (const { at, serverType, location } of servers) {
       const sold = SERVER_TYPES.get(serverType)?.locations;
       if (!sold || sold.includes(location) || LOCATIONS.get(location) !== network.zone) continue;
+      // A pool's type is one mistake, in however many locations.
+      if (isRetired(serverType, location) || reported.has(at.get('server_type').start)) continue;
+      reported.add(at.get('server_type').start);
       const here = [...SERVER_TYPES].filter(([, type]) => type.locations.includes(location)).map(([name]) => name);
       yield {
         at: at.get('server_type'),
@@ -75,7 +83,8 @@ const noImage: Rule<Hetzner> = {
   name: 'server-without-image',
   severity: 'error',
   why: 'A server boots the Talos image of its cluster, or else the image that it names.',
-  *check({ servers }) {
+  *check({ servers }, { talos }) {
+    if (talos?.isComplete === false) return;
     for (const { name, at } of servers.filter(
       (server) => !server.runsTalos && !server.image && !server.imageSelector,
     )) {

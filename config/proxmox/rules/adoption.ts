@@ -22,8 +22,17 @@ export function mindingAdoption(rule: ProxmoxRule): ProxmoxRule {
 export const ignoredSetting: ProxmoxRule = {
   name: 'ignored-setting',
   severity: 'warning',
-  why: 'An adopted guest is not made from anything, and keeps each part that `adopt.ignore` lists. A key for either has no effect.',
-  *check({ guests }) {
+  why: 'An adopted guest is not made from anything, and keeps each part that `adopt.ignore` lists. A Talos node boots Talos. A key that says otherwise has no effect.',
+  *check({ guests, vms, at: file }) {
+    for (const { name, at } of vms.filter(({ boot }) => boot.kind === 'talos')) {
+      // A default is meant for the other VMs, and a key of its own is an error. What is left came through an anchor.
+      const isMerged = (key: string): boolean =>
+        at.has(key) && !at.hasOwn(key) && at.get(key).node !== file.get('defaults', 'vms', key).node;
+      for (const key of BOOT_SOURCES.filter(isMerged)) {
+        const message = `\`${name}\` boots Talos, so the \`${key}\` that it takes from an anchor has no effect`;
+        yield { at: at.key, first: at.get(key), message, help: `give it an anchor without \`${key}\`` };
+      }
+    }
     for (const { name, adopt, at } of guests) {
       for (const key of BOOT_SOURCES.filter((key) => adopt && at.hasOwn(key))) {
         const message = `\`${name}\` is adopted, so its \`${key}\` has no effect`;

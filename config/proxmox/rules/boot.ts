@@ -9,8 +9,9 @@ const noBootSource: ProxmoxRule = {
   name: 'no-boot-source',
   severity: 'error',
   why: 'A VM is made from a template, an image or an ISO, and a container from a template. siteform guesses none of them.',
-  *check({ vms, containers, images, cluster }) {
-    for (const { name, node, at } of vms.filter(({ boot }) => boot.kind === 'none')) {
+  *check({ vms, containers, images, cluster }, { talos }) {
+    const mayBeTalos = talos?.isComplete === false;
+    for (const { name, node, at } of vms.filter(({ boot }) => boot.kind === 'none' && !mayBeTalos)) {
       yield {
         at,
         message: `\`${name}\` has nothing to boot from`,

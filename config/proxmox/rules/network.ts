@@ -93,7 +93,8 @@ const cloneKeepsNic: ProxmoxRule = {
   severity: 'warning',
   why: "The provider removes a template's NIC from a clone that is to have none only on the second deploy. Until then the VM is on the network.",
   *check({ vms }) {
-    for (const { name, at } of vms.filter(({ boot, nics }) => boot.kind === 'template' && bySlot(nics).length === 0)) {
+    for (const { name, boot, nics, started, at } of vms) {
+      if (!started || boot.kind !== 'template' || bySlot(nics).length > 0) continue;
       const message = `\`${name}\` would first boot with any NIC that its template has`;
       yield { at: at.get('network'), message, help: 'make it from an `image`, or deploy twice' };
     }

@@ -37,7 +37,8 @@ const configAhead: Rule<TalosCluster> = {
   name: 'config-version-ahead',
   severity: 'error',
   why: 'A configuration for a newer Talos has keys that the running one refuses.',
-  *check({ at, talosVersion, configVersion }) {
+  *check({ at, talosVersion }) {
+    const configVersion = at.textAt('config_version') ?? '';
     if (minorOf(configVersion) <= minorOf(talosVersion)) return;
     yield {
       at: at.get('config_version'),
@@ -51,10 +52,10 @@ const configAhead: Rule<TalosCluster> = {
 const unsupportedConfig: Rule<TalosCluster> = {
   name: 'unsupported-config-version',
   severity: 'error',
-  why: 'Talos 1.14 moves most settings into documents that the pinned provider does not know. Newer nodes still take an older configuration.',
+  why: `siteform's own settings need the configuration of Talos 1.${CONTRACTS.oldest} or later.`,
   *check({ at, talosVersion, configVersion }) {
     const minor = minorOf(configVersion);
-    if (minor > minorOf(talosVersion) || (minor >= CONTRACTS.oldest && minor <= CONTRACTS.newest)) return;
+    if (minor > minorOf(talosVersion) || minor >= CONTRACTS.oldest) return;
     yield {
       at: at.get('config_version'),
       message: `siteform cannot write a configuration for Talos ${configVersion}`,
@@ -63,4 +64,19 @@ const unsupportedConfig: Rule<TalosCluster> = {
   },
 };
 
-export const versionRules = [kubernetesMisfit, unknownTalos, configAhead, unsupportedConfig];
+const olderConfig: Rule<TalosCluster> = {
+  name: 'older-config-written',
+  severity: 'warning',
+  why: 'Talos 1.14 moves most settings into documents that the pinned provider does not know. Newer nodes still take an older configuration.',
+  *check({ at, talosVersion, configVersion }) {
+    const asked = minorOf(at.textAt('config_version') ?? '');
+    if (asked === minorOf(configVersion) || asked > minorOf(talosVersion)) return;
+    yield {
+      at: at.get('config_version'),
+      message: `siteform writes the configuration of Talos ${configVersion}, the newest that it can`,
+      help: `write \`${configVersion}\`, so that it stays the same when siteform learns v1.${asked}`,
+    };
+  },
+};
+
+export const versionRules = [kubernetesMisfit, unknownTalos, configAhead, unsupportedConfig, olderConfig];

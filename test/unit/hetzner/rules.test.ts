@@ -69,7 +69,17 @@ describe('servers', () => {
   testRule('unknown-location', 'misspelt', site({ location: '«nbg2|nbg1»' }));
   testRule('invalid-value', 'a data centre', site({ location: 'nbg1«-dc3|»' }));
   testRule('unknown-server-type', 'retired', site({ type: '«cx22|cx23»' }));
-  testRule('server-type-not-sold', 'only in America', site({ type: '«cpx31|cpx32»' }));
+  testRule('unknown-server-type', 'retired outside America', site({ type: '«cpx31|cpx32»' }));
+  testRule(
+    'server-type-not-sold',
+    'once for a pool',
+    site({
+      network: 'cidr: 10.0.0.0/16, zone: us-east',
+      location: 'ash',
+      type: '«cax11|cpx11»',
+      more: 'b: { ip: 10.0.1.2 }',
+    }),
+  );
   testRule('server-without-image', 'not in a cluster', site({ pool: '', server: 'ip: 10.0.1.1«|, image: debian-13»' }));
   testRule(
     'conflicting-server-settings',

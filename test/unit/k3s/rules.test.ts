@@ -13,6 +13,9 @@ testRule(
 );
 testRule('unknown-machine', 'is not also a wrong count', k3sSite('servers: { machines: [a, b, «cc|c»] }'));
 testRule('voters-on-one-host', 'two of three', k3sSite('servers: { machines: [a, b, «gpu-1|c»] }'));
+test('a site of one host has nowhere else for its voters', () => {
+  expect(diagnose({ ...k3sSite(SERVERS), 'proxmox.yaml': VMS.replace(/node: pve\d/g, 'node: pve1') })).toEqual([]);
+});
 testRule('node-listed-twice', 'in two roles', k3sSite(SERVERS, 'agents: { all: { machines: [«c|gpu-*»] } }'));
 
 testRule(
@@ -20,7 +23,13 @@ testRule(
   'pods and services',
   k3sSite(SERVERS, 'service_cidr: «10.42.128.0/17|10.41.128.0/17»'),
 );
-testRule('cluster-range-overlap', "the guests' subnet", k3sSite(SERVERS, 'pod_cidr: «10.0.0.128/25|10.0.1.0/24»'));
+testRule('cluster-range-overlap', "the guests' subnet", k3sSite(SERVERS, 'pod_cidr: «10.0.0.0/23|10.0.1.0/24»'));
+testRule('cluster-range-overlap', 'a guest in the range', k3sSite(SERVERS, 'pod_cidr: «10.0.0.0/25|10.0.1.0/24»'));
+testRule('cluster-range-in-lan', 'once for both default ranges', {
+  ...k3sSite(SERVERS),
+  'k3s.yaml': k3sSite(SERVERS)['k3s.yaml'].replace('home:', 'home: # here'),
+  'proxmox.yaml': VMS.replaceAll('/24', '/«8|16»'),
+});
 testRule(
   'cluster-range-overlap',
   "a node's address",

@@ -1,5 +1,5 @@
 // Forms that are rare in examples and common in running fleets.
-import { diagnose, exampleText, siteOf, testRule } from '../../support/sites';
+import { diagnose, exampleText, PUBLIC_KEY, siteOf, testRule } from '../../support/sites';
 import { synth, writtenInventory } from '../../support/synth';
 
 const edited = (example: string, file: string, from: string | RegExp, to: string) => {
@@ -52,3 +52,64 @@ test.each([
   );
   expect(site.proxmox!.vms[0]!.ha!.failback).toBe(failback);
 });
+
+test('a retired server type is one warning for its pool, in however many locations', () => {
+  const found = diagnose(...edited('hetzner-talos', 'hetzner.yaml', /server_type: \w+/, 'server_type: cpx11'));
+  expect(found).toMatchObject([{ rule: 'unknown-server-type', help: expect.stringContaining('cpx12') }]);
+});
+
+test('`config_version: v1.14` gives the newest configuration that the provider knows', () => {
+  const files = edited(
+    'proxmox-talos',
+    'talos.yaml',
+    /v1.10.6\s+config_version: v1.10/,
+    'v1.14.0\n    config_version: v1.14',
+  );
+  const { data } = synth(siteOf(...files));
+  expect(data.talos_machine_configuration['talos-cp-1'].talos_version).toBe('v1.13');
+});
+
+describe('a pool with no servers', () => {
+  const SPARE = 'pools:\n  spare: { server_type: cx23, location: nbg1, subnet: 10.0.9.0/24, servers: {} }';
+  const [withPool, options] = edited('hetzner-talos', 'hetzner.yaml', 'pools:', SPARE);
+  const talos = (from: string, to: string) => ({ ...withPool, ...edited('hetzner-talos', 'talos.yaml', from, to)[0] });
+  const workers = (pattern: string) => talos('    workers:', `    workers:\n      spare: { machines: [${pattern}] }`);
+
+  testRule('unknown-machine', 'may have a group of workers', workers('«sprae|spare»-*'), options);
+  testRule('unknown-machine', 'has no server to name', workers('spare-«a|*»'), options);
+
+  test('adds nothing to its cluster', () => {
+    const stack = synth(siteOf(workers('spare-*'), options));
+    const plain = synth(siteOf(withPool, options));
+    expect(stack.data).toEqual(plain.data);
+  });
+
+  test('may have k3s agents, and be a target of a load balancer', () => {
+    const files = {
+      'site.yaml': `ssh_keys: [${PUBLIC_KEY}]\nsecrets: { token: {} }`,
+      'hetzner.yaml': `network: { cidr: 10.0.0.0/16 }
+firewall: { ssh_from: [203.0.113.0/24], kube_api_from: [203.0.113.0/24] }
+load_balancers: { web: { location: nbg1, ip: 10.0.1.100, targets: [spare-*] } }
+${SPARE}
+  main: { server_type: cx23, location: nbg1, image: debian-13, subnet: 10.0.1.0/24, servers: { a: { ip: 10.0.1.1 } } }`,
+      'k3s.yaml': `
+        clusters:
+          lab:
+            version: v1.36.3+k3s1
+            token: { secret: token }
+            servers: { machines: [main-a] }
+            agents: { spare: { machines: [spare-*] } }`,
+    };
+    expect(diagnose(files)).toEqual([]);
+    expect(Object.keys(synth(siteOf(files)).resource.hcloud_server)).toEqual(['main-a']);
+  });
+});
+
+test.each(['x-spare: { machines: [none-*] }', 'spare:'])(
+  'a Talos file with the workers `%s` hides no VM that cannot boot',
+  (group) => {
+    const [files, options] = edited('proxmox-talos', 'talos.yaml', '    workers:', `    workers:\n      ${group}`);
+    const proxmox = `${exampleText('proxmox-talos', 'proxmox.yaml')}  plain: { vmid: 400 }\n`;
+    expect(diagnose({ ...files, 'proxmox.yaml': proxmox }, options)).toMatchObject([{ severity: 'error' }]);
+  },
+);

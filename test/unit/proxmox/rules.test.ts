@@ -121,6 +121,7 @@ describe('networks', () => {
   testRule('slot-gap', 'NICs', vm('nics: { net«2|1»: {} }'));
   testRule('slot-gap', 'no net0', container('«network: false,|» nics: { net1: {} }'));
   testRule('slot-gap', 'mounts', container('mounts: { mp«1|0»: { path: /a, size_gb: 1 } }'));
+  testRule('clone-keeps-nic', 'unless it never starts', vm('network: false, started: «true|false»'));
   testRule('clone-keeps-nic', 'a clone without one', vm('network: false, «|iso: local:iso/a.iso»'));
 });
 

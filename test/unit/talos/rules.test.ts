@@ -37,7 +37,8 @@ describe('versions', () => {
   onProxmox('talos-kubernetes-version', 'too old', [talos('v1.33.3', '«v1.27.9|v1.28.0»')]);
   onProxmox('unknown-talos-version', 'after the table', [talos('v1.10.6', '«v1.15.0|v1.14.0-rc.1»')]);
   onProxmox('config-version-ahead', 'by one minor', [talos('config_version: v1.10', 'config_version: «v1.11|1.10»')]);
-  onProxmox('unsupported-config-version', 'after the provider', [
+  onProxmox('unsupported-config-version', 'too old', [talos('config_version: v1.10', 'config_version: v1.«8|9»')]);
+  onProxmox('older-config-written', 'after the provider', [
     talos('v1.10.6', 'v1.14.0'),
     talos('config_version: v1.10', 'config_version: «v1.14|v1.13»'),
   ]);
@@ -51,6 +52,16 @@ describe('nodes', () => {
     talos('[talos-cp-1]', '[talos-cp-*] # here'),
   ]);
   onProxmox('unknown-machine', 'a pattern without a match', [talos('talos-cp-1]', 'talos-cp-1«, talos-master-*|»]')]);
+  onProxmox('unknown-machine', 'is not also VMs with nothing to boot', [talos('-worker-*]', '-«wroker|worker»-*]')]);
+  onHetzner('unknown-machine', 'is not also servers without an image', [talos('[storage-*]', '[«stroage|storage»-*]')]);
+  onProxmox('missing-key', 'is not also VMs with nothing to boot', [
+    talos('  home:', '  home: # here'),
+    talos('config_version: v1.10', '«|config_version: v1.10»'),
+  ]);
+  onProxmox('ignored-setting', 'an ISO from an anchor', [
+    proxmox('cluster:', 'x-base: &base { «iso: Images:iso/talos.iso|cores: 2» }\ncluster:'),
+    proxmox('disk_gb: 100 }', 'disk_gb: 100, <<: *base } # here'),
+  ]);
   onProxmox('node-listed-twice', 'in two groups', [talos('[talos-worker-*]', '[talos-«|worker-»*]')]);
   onProxmox('unfit-talos-machine', 'a container', [
     talos('[talos-worker-*]', '[talos-worker-*«, dns|»]'),
