@@ -10,7 +10,7 @@ import { lookUp, mapRecord } from '../lib/records';
 import { canonicalJson, digest } from '../steps/digest';
 import { manifestOf } from '../steps/inventory';
 import { type PlannedStep, planSteps, sshHostsOf, type StepPlan } from '../steps/plan';
-import { filesOf } from '../steps/playbooks';
+import { Playbooks } from '../steps/playbooks';
 import { namesOn, routeTo } from '../steps/routes';
 import { lateAddressesIn, type MachineValues } from '../steps/runner/late';
 import type { Leaver } from '../steps/runner/manifest';
@@ -25,6 +25,8 @@ type Element = TerraformResource | TerraformDataSource;
 export class Steps extends Construct {
   private readonly others: Element[];
   private readonly instances = new Map<string, TerraformResource>();
+  /** Read only for a site that has a step. */
+  private playbooks?: Playbooks;
   /** For each step: what those that follow it wait for, and the machines of which it is told. */
   private readonly placed = new Map<string, { end: TerraformResource; told: string[] }>();
 
@@ -72,7 +74,7 @@ export class Steps extends Construct {
       new NullResource(this, `step-${name}`, {
         triggers: {
           playbook: step.playbook,
-          roles: digest(filesOf(step.playbook)),
+          roles: (this.playbooks ??= new Playbooks()).digestOf(step),
           variables: digest([step.hosts, step.variables, mapRecord(step.groups, (members) => members.toSorted())]),
           ...keyed('secret', step.secrets, (secret) => String(this.site.settings.secrets.get(secret)?.revision ?? 1)),
           ...keyed('machine', [...played, ...afterMachines], (machine) => idOf(this.resourceOf(machine))),

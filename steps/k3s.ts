@@ -75,6 +75,7 @@ function upkeepStep(
     name: k3sStepName('upkeep', name),
     description: `Set up security updates, guarded reboots and ansible-pull on the k3s cluster ${name}`,
     playbook: 'k3s-upkeep.yml',
+    copiesRoles: pull !== undefined,
     after: [k3sStepName('cluster', name)],
     secrets: [pull?.token, pull?.sshKey].filter((secret) => secret !== undefined),
     variables: {

@@ -3,7 +3,7 @@ import { dirname, join, relative } from 'node:path';
 import type { Site } from '../config/model';
 import { packageRoot } from '../lib/package-root';
 import { inventoryOf, knownHostsOf } from './inventory';
-import { ANSIBLE_DIR, filesOf, filesUnder } from './playbooks';
+import { ANSIBLE_DIR, ansibleFiles, filesUnder } from './playbooks';
 import { INVENTORY_DIR } from './runner/inventory';
 import type { SavedManifest } from './runner/main';
 import type { Manifest } from './runner/manifest';
@@ -16,7 +16,7 @@ export function writeInventory(stackDir: string, site: Site, manifest: Manifest)
   writeFileSync(join(stackDir, 'inventory.json'), asJson(inventoryOf(site, { manifest, knownHosts })));
 }
 
-/** Copies the runner and the site's playbooks beside the stack, which then needs no path to where siteform lies. */
+/** Copies the runner and the playbooks beside the stack, which then needs no path to where siteform lies. */
 export function writeRunner(stackDir: string, site: Site, manifest: Manifest): void {
   const saved: SavedManifest = { manifest, knownHosts: relative(stackDir, knownHostsOf(site)) };
   const files = new Map([
@@ -26,9 +26,7 @@ export function writeRunner(stackDir: string, site: Site, manifest: Manifest): v
     ['package.json', asJson({ type: 'commonjs' })],
     ['ansible/ansible.cfg', readFileSync(join(ANSIBLE_DIR, 'ansible.cfg'), 'utf8')],
   ]);
-  for (const { playbook } of [...Object.values(manifest.steps), ...Object.values(manifest.removals)]) {
-    for (const [path, text] of Object.entries(filesOf(playbook))) files.set(`ansible/${path}`, text);
-  }
+  for (const [path, text] of ansibleFiles()) files.set(`ansible/${path}`, text);
   mirror(join(stackDir, 'steps'), files);
 }
 

@@ -9,8 +9,10 @@ export interface Step {
   readonly name: string;
   /** What it achieves, in one line, for `siteform step SITE`. */
   readonly description: string;
-  /** A file in `ansible/playbooks`. The roles that it names as `../roles/NAME`, and those they draw in, are the step's. */
+  /** A file in `ansible/playbooks`. It names roles as `../roles/NAME`, which is how the step knows its code. */
   readonly playbook: string;
+  /** It puts every role on its hosts, so a change to any makes it due. @default false */
+  readonly copiesRoles?: boolean;
   /** The nodes and machines that it plays, by name, each with variables of its own. A step with none is left out. */
   readonly hosts: Readonly<Record<string, Variables>>;
   /** Its hosts are only names for work on the computer that runs the deploy. @default false */

@@ -20,7 +20,10 @@ describeAsRoot('downloading a model', () => {
     }));
     const { output } = await runPlaybook(net, [{ hosts: 'all', gather_facts: false, tasks }], {
       inventory: inventoryOf({ hosts: [host] }),
-      env: { ANSIBLE_LIBRARY: `${ROOT}/ansible/roles/llamacpp/library` },
+      env: {
+        ANSIBLE_LIBRARY: `${ROOT}/ansible/roles/llamacpp/library`,
+        ANSIBLE_MODULE_UTILS: `${ROOT}/ansible/roles/siteform/module_utils`,
+      },
     });
     return output.replace(/\s+/g, ' ');
   }

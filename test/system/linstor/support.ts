@@ -4,7 +4,7 @@ import type { Network } from '../../support/network';
 import { ROOT } from '../../support/tools';
 
 const ROLE = join(ROOT, 'ansible/roles/linstor');
-const UTILITIES = `${ROLE}/module_utils:${ROLE}/../plan/module_utils`;
+const UTILITIES = `${ROLE}/module_utils:${ROLE}/../siteform/module_utils`;
 const LAUNCH = `
 import runpy, sys, ansible.module_utils
 ansible.module_utils.__path__ += sys.argv.pop(1).split(":")

@@ -1,3 +1,5 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { inventoryOf, type PlaybookOptions, runPlaybook } from '../../support/ansible';
 import type { Host } from '../../support/hosts';
 import { describeAsRoot, Network } from '../../support/network';
@@ -103,6 +105,18 @@ describeAsRoot('the guest role', () => {
     expect(await vm.read('/srv/models/model.gguf')).toBe('weights');
   });
 
+  test("a user's playbook finds the roles by name on its own roles_path, and their modules by any released name", async () => {
+    const cfg = join(net.dir, 'own.cfg');
+    writeFileSync(cfg, `[defaults]\nroles_path = ${ROOT}/ansible/roles\n[connection]\npipelining = true\n`);
+    const tasks = [{ node_files: { files: [{ path: '/tmp/own', content: 'own' }] } }, { kube_apply: {} }];
+    const plays = [
+      { hosts: 'container', gather_facts: false, roles: ['kubernetes', 'node_files', 'plan', 'guest'], tasks },
+    ];
+    const inventory = inventoryOf({ guests: [container] }, { guest_user: 'root', guest_timezone: 'Etc/UTC' });
+    await runPlaybook(net, plays, { inventory, env: { ANSIBLE_CONFIG: cfg } });
+    expect((await container.run('date +%Z; cat /tmp/own')).stdout).toBe('UTC\nown');
+  });
+
   test('what would do harm, or cannot be, is refused', async () => {
     const refused = (module: string, args: object) => ({ [module]: args, ignore_errors: true });
     const onDisk = (prepare: string) => [
@@ -122,7 +136,7 @@ describeAsRoot('the guest role', () => {
       inventory: inventoryOf({ guests: [vm] }),
       env: {
         ANSIBLE_LIBRARY: `${ROOT}/ansible/roles/guest/library`,
-        ANSIBLE_MODULE_UTILS: `${ROOT}/ansible/roles/node_files/module_utils`,
+        ANSIBLE_MODULE_UTILS: `${ROOT}/ansible/roles/siteform/module_utils`,
       },
     });
     expect(output).toContain('is mounted at /srv/models, where /dev/sdc belongs');

@@ -27,7 +27,7 @@ def as_text(value: Any) -> Any:
 
 def ansible_pull_inventory(variables: Mapping[str, Any], roles: str) -> str:
     """An inventory of one machine: its groups, and its variables for siteform's roles."""
-    prefixes = tuple(f"{role.name}_" for role in Path(roles).iterdir())
+    prefixes = tuple(f"{role.name}_" for role in Path(roles).iterdir() if (role / "tasks").is_dir())
     own = {}
     for name in filter(lambda name: name.startswith(prefixes), variables):
         # A variable that lacks another machine's address is undefined, which each Ansible version raises differently.

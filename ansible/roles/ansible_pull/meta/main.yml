@@ -1,3 +1,2 @@
 ---
-dependencies:
-  - role: node_files
+dependencies: [siteform]

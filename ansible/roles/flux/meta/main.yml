@@ -1,3 +1,2 @@
 ---
-dependencies:
-  - role: kubernetes
+dependencies: [siteform]

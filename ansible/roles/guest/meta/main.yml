@@ -1,2 +1,2 @@
 ---
-dependencies: [node_files]
+dependencies: [siteform]

@@ -40,7 +40,7 @@ def names(nodes: list[Node]) -> str:
     return ", ".join(node.host for node in nodes)
 
 
-class Plan:
+class Cluster:
     def __init__(self, nodes: list[Node], wanted: Data) -> None:
         self.nodes = nodes
         self.wanted = wanted
@@ -146,26 +146,26 @@ def k3s_plan(
     """One host's part of the plan. `results` are the surveys of `surveyed`; `others`, of voters outside the run."""
     surveys = {other["item"]["host"]: other.get("survey", {}) for other in others}
     surveys.update({name: result["survey"] for name, result in zip(surveyed, results, strict=True)})
-    plan = Plan(
+    cluster = Cluster(
         [Node(n["host"], n["name"], n["role"], surveys.get(n["host"], {}), n["host"] in surveyed) for n in nodes],
         wanted,
     )
-    me = next(node for node in plan.nodes if node.host == host)
+    me = next(node for node in cluster.nodes if node.host == host)
     file, architecture = ARCHITECTURES.get(me.survey["machine"], ("", ""))
-    interfaces = {node.survey["interface"] for node in plan.servers if node.survey}
-    servers = [plan.control, *(node for node in plan.servers if node is not plan.control)]
-    turn = plan.turn(me)
+    interfaces = {node.survey["interface"] for node in cluster.servers if node.survey}
+    servers = [cluster.control, *(node for node in cluster.servers if node is not cluster.control)]
+    turn = cluster.turn(me)
     return {
-        "problems": plan.problems(),
-        "turn": [turn, plan.nodes.index(me)],
+        "problems": cluster.problems(),
+        "turn": [turn, cluster.nodes.index(me)],
         "starts_first": turn in (FOUND, REPAIR),
         "founds": turn == FOUND,
-        "fresh": plan.is_fresh(me),
-        "control": plan.control.host,
-        "serving": plan.control.has("serving"),
+        "fresh": cluster.is_fresh(me),
+        "control": cluster.control.host,
+        "serving": cluster.control.has("serving"),
         # One host of the run does what is done once for the cluster.
-        "leads": me is next(node for node in plan.nodes if node.in_play),
-        "rotate": plan.rotate,
+        "leads": me is next(node for node in cluster.nodes if node.in_play),
+        "rotate": cluster.rotate,
         "join": [
             f"https://{node.survey['address']}:6443" for node in servers if node is not me and node.has("address")
         ],

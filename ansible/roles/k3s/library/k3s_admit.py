@@ -3,31 +3,32 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.siteform_k3s_cluster import Cluster, is_healthy, is_voter
-from ansible.module_utils.siteform_kubectl import KubectlError
+from ansible.module_utils.siteform_plan import Json, Plan, run
+
+ARGUMENTS: Json = {
+    "name": {"type": "str", "required": True},
+    "fresh": {"type": "bool", "required": True},
+    "timeout": {"type": "int", "required": True},
+}
 
 
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "name": {"type": "str", "required": True},
-            "fresh": {"type": "bool", "required": True},
-            "timeout": {"type": "int", "required": True},
-        },
-        supports_check_mode=True,
-    )
-    name, fresh = module.params["name"], module.params["fresh"]
+def make_plan(module: AnsibleModule, plan: Plan) -> None:
+    name = module.params["name"]
     cluster = Cluster(module)
-    try:
-        nodes = cluster.nodes()
-        if fresh and not module.check_mode:
-            cluster.forget(name, module.params["timeout"])
-    except KubectlError as error:
-        module.fail_json(msg=str(error))
-    unhealthy = [other for other, node in nodes.items() if other != name and is_voter(node) and not is_healthy(node)]
-    module.exit_json(changed=fresh and name in nodes, unhealthy_voters=unhealthy)
+    nodes = cluster.nodes()
+    voters = {other: node for other, node in nodes.items() if other != name and is_voter(node)}
+    plan.results["unhealthy_voters"] = [other for other, node in voters.items() if not is_healthy(node)]
+    forget = partial(cluster.forget, name, module.params["timeout"])
+    if module.params["fresh"] and name in nodes:
+        plan.change(f"node {name}", "present", "absent", forget)
+    elif module.params["fresh"]:
+        # The password may have outlived the Node.
+        plan.then(forget)
 
 
 if __name__ == "__main__":
-    main()
+    run(ARGUMENTS, make_plan)

@@ -6,20 +6,32 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from ansible.module_utils.basic import AnsibleModule
-from ansible.module_utils.siteform_k3s import K3sError, is_serving, wait_until
+from ansible.module_utils.siteform_k3s import is_serving, wait_until
 from ansible.module_utils.siteform_k3s_cluster import OWNED, Cluster, answers, is_healthy, is_voter
-from ansible.module_utils.siteform_kubectl import KubectlError, Object
+from ansible.module_utils.siteform_kubectl import Object
+from ansible.module_utils.siteform_plan import Failure, Json, Plan, run
+
+ARGUMENTS: Json = {
+    "name": {"type": "str"},
+    "held": {"type": "bool", "default": False},
+    "keep": {"type": "list", "elements": "str"},
+    "timeout": {"type": "int", "required": True},
+}
 
 
-def strays(module: AnsibleModule, nodes: dict[str, Object]) -> list[str]:
+def strays(plan: Plan, nodes: dict[str, Object], keep: list[str]) -> list[str]:
     found = []
     for name, node in nodes.items():
-        if name in module.params["keep"] or OWNED not in node["metadata"].get("annotations", {}):
+        if name in keep or OWNED not in node["metadata"].get("annotations", {}):
             continue
         if is_voter(node) and answers(node):
             # A voter that is removed while k3s runs on it joins again by itself.
-            module.warn(f"{name} is no longer in the site but still runs k3s, so it stays in the cluster for now.")
+            plan.warnings.append(
+                f"{name} is no longer in the site but still runs k3s, so it stays in the cluster for now."
+            )
         else:
             found.append(name)
     return found
@@ -31,10 +43,10 @@ def remove(cluster: Cluster, name: str, timeout: int, *, held: bool) -> None:
         return
     if is_voter(nodes[name]):
         if not held and answers(nodes[name]):
-            raise K3sError(f"{name} cannot be reached to stop k3s, and would join again. Shut it down first.")
+            raise Failure(f"{name} cannot be reached to stop k3s, and would join again. Shut it down first.")
         rest = [node for other, node in nodes.items() if other != name and is_voter(node)]
         if 2 * sum(map(is_healthy, rest)) <= len(rest):
-            raise K3sError(f"Without {name}, too few healthy voters would be left for a quorum.")
+            raise Failure(f"Without {name}, too few healthy voters would be left for a quorum.")
     # Nothing would confirm the eviction of a dead node's pods.
     if is_healthy(nodes[name]):
         options = ("--ignore-daemonsets", "--delete-emptydir-data", "--force", f"--timeout={timeout}s")
@@ -42,30 +54,17 @@ def remove(cluster: Cluster, name: str, timeout: int, *, held: bool) -> None:
     cluster.forget(name, timeout)
 
 
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "name": {"type": "str"},
-            "held": {"type": "bool", "default": False},
-            "keep": {"type": "list", "elements": "str"},
-            "timeout": {"type": "int", "required": True},
-        },
-        required_one_of=[("name", "keep")],
-        mutually_exclusive=[("name", "keep")],
-        supports_check_mode=True,
-    )
+def make_plan(module: AnsibleModule, plan: Plan) -> None:
     name, timeout = module.params["name"], module.params["timeout"]
     cluster = Cluster(module)
-    try:
-        wait_until(timeout, lambda: None if is_serving(module) else "this server's API does not answer.")
-        nodes = cluster.nodes()
-        leaving = [other for other in nodes if other == name] if name else strays(module, nodes)
-        for other in [] if module.check_mode else leaving:
-            remove(cluster, other, timeout, held=module.params["held"])
-    except (K3sError, KubectlError) as error:
-        module.fail_json(msg=str(error))
-    module.exit_json(changed=bool(leaving), removed=leaving)
+    wait_until(timeout, lambda: None if is_serving(module) else "this server's API does not answer.")
+    nodes = cluster.nodes()
+    leaving = [other for other in nodes if other == name] if name else strays(plan, nodes, module.params["keep"])
+    plan.results["removed"] = leaving
+    for other in leaving:
+        apply = partial(remove, cluster, other, timeout, held=module.params["held"])
+        plan.change(f"node {other}", "present", "absent", apply)
 
 
 if __name__ == "__main__":
-    main()
+    run(ARGUMENTS, make_plan, required_one_of=[("name", "keep")], mutually_exclusive=[("name", "keep")])

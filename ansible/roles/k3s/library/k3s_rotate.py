@@ -10,20 +10,17 @@ import base64
 import http.client
 import json
 import ssl
+from functools import partial
 
 from ansible.module_utils.basic import AnsibleModule
-from ansible.module_utils.siteform_files import PRIVATE, Files
+from ansible.module_utils.siteform_files import PRIVATE, plan_file
 from ansible.module_utils.siteform_k3s import DATA, ETC, PORT, server_password
+from ansible.module_utils.siteform_plan import Failure, Json, Plan, run
+
+ARGUMENTS: Json = {"token": {"type": "str", "required": True, "no_log": True}}
 
 
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={"token": {"type": "str", "required": True, "no_log": True}},
-        supports_check_mode=True,
-    )
-    if module.check_mode:
-        module.exit_json(changed=True)
-    token = module.params["token"]
+def rotate(token: str) -> None:
     login = base64.b64encode(f"server:{server_password()}".encode()).decode()
     context = ssl.create_default_context(cafile=DATA / "server/tls/server-ca.crt")
     # Python 3.13 asks more of a CA's extensions than k3s itself does.
@@ -33,13 +30,17 @@ def main() -> None:
         connection.request("PUT", "/v1-k3s/token", json.dumps({"newToken": token}), {"Authorization": f"Basic {login}"})
         reply = connection.getresponse()
         if reply.status != 200:
-            module.fail_json(msg=f"k3s refused the new token: {reply.status} {reply.read().decode(errors='replace')}")
+            raise Failure(f"k3s refused the new token: {reply.status} {reply.read().decode(errors='replace')}")
     except (OSError, http.client.HTTPException) as error:
-        module.fail_json(msg=f"k3s did not take the new token: {error}")
-    # From here on this server cannot start with the old token.
-    Files(module).write(ETC / "token", token + "\n", PRIVATE)
-    module.exit_json(changed=True)
+        raise Failure(f"k3s did not take the new token: {error}") from error
+
+
+def make_plan(module: AnsibleModule, plan: Plan) -> None:
+    token = module.params["token"]
+    plan.change("The server token", "old", "new", partial(rotate, token))
+    # From there on this server cannot start with the old token.
+    plan_file(plan, ETC / "token", token + "\n", PRIVATE)
 
 
 if __name__ == "__main__":
-    main()
+    run(ARGUMENTS, make_plan)

@@ -9,17 +9,17 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
-from ansible.module_utils.siteform_files import PRIVATE, Files, read
+from ansible.module_utils.siteform_files import PRIVATE, plan_file, read, write
 from ansible.module_utils.siteform_k3s import (
     BINARY,
     DATA,
     ETC,
     STARTED,
-    K3sError,
     is_active,
     is_serving,
     read_json,
@@ -27,6 +27,20 @@ from ansible.module_utils.siteform_k3s import (
     version_of,
     wait_until,
 )
+from ansible.module_utils.siteform_plan import Failure, Json, Plan, command, run
+
+ARGUMENTS: Json = {
+    **{key: {"type": "str", "required": True} for key in ("name", "role", "version", "download", "unit")},
+    **{key: {"type": "str", "default": ""} for key in ("address", "interface")},
+    **{key: {"type": "bool", "default": False} for key in ("founds", "fresh")},
+    **{
+        key: {"type": "list", "elements": "str", "default": []}
+        for key in ("join", "tls_sans", "taints", "unhealthy_voters")
+    },
+    "config": {"type": "dict", "default": {}},
+    "secret_config": {"type": "dict", "default": {}, "no_log": True},
+    "timeout": {"type": "int", "required": True},
+}
 
 CONFIG = ETC / "config.yaml"
 HEADER = "# Written by siteform. Each value is JSON, which is also YAML.\n"
@@ -62,18 +76,40 @@ def start(module: AnsibleModule, unit: str) -> None:
             return None
         return f"{unit} is not up."
 
-    module.run_command(["systemctl", "daemon-reload"], check_rc=True)
-    module.run_command(["systemctl", "stop", unit], check_rc=True)
+    command(module, "systemctl", "daemon-reload")
+    command(module, "systemctl", "stop", unit)
     # The unit has no start timeout, so a blocking start would outlast any failed join.
-    module.run_command(["systemctl", "enable", "--now", "--no-block", unit], check_rc=True)
+    command(module, "systemctl", "enable", "--now", "--no-block", unit)
     try:
         wait_until(module.params["timeout"], obstacle)
-    except K3sError as error:
+    except Failure as error:
         log = module.run_command(["journalctl", "--unit", unit, "--lines=15", "--output=cat"])[1]
-        raise K3sError(f"{error} Its log ends:\n{log}") from error
+        raise Failure(f"{error} Its log ends:\n{log}") from error
 
 
-def converge(module: AnsibleModule) -> Settings:
+def install(module: AnsibleModule) -> None:
+    download, version = module.params["download"], module.params["version"]
+    if (found := version_of(module, download)) != version:
+        raise Failure(f"The mirror's binary is {found or 'not k3s'}, not {version}.")
+    os.replace(download, BINARY)
+
+
+def plan_files(plan: Plan, params: Settings, settings: Settings) -> None:
+    if params["fresh"] and params["role"] == "agent":
+        for pattern in ("*.crt", "*.key", "*.kubeconfig", "etc/*-load-balancer.json"):
+            for leftover in (DATA / "agent").glob(pattern):
+                plan_file(plan, leftover, None)
+    # k3s reads these only as it joins, so a change in them needs no restart.
+    config = settings | way_in(params) | {"node-taint": params["taints"]}
+    lines = [f"{key}: {json.dumps(value)}\n" for key, value in sorted(config.items()) if value != []]
+    plan_file(plan, CONFIG, HEADER + "".join(lines), PRIVATE)
+    plan_file(plan, Path("/etc/systemd/system", unit_of(params["role"])), params["unit"], 0o644)
+    for name in ("kubectl", "crictl", "ctr"):
+        if not os.path.lexists(link := Path(BINARY).with_name(name)):
+            plan.change(str(link), "absent", "k3s", partial(link.symlink_to, "k3s"))
+
+
+def make_plan(module: AnsibleModule, plan: Plan) -> None:
     params = module.params
     unit = unit_of(params["role"])
     tokens = [(read(ETC / name) or "").strip() for name in ("token", "agent-token")]
@@ -82,62 +118,22 @@ def converge(module: AnsibleModule) -> Settings:
     inputs = json.dumps([params["version"], settings, params["unit"], tokens], sort_keys=True)
     digest = hashlib.sha256(inputs.encode()).hexdigest()
 
-    active = is_active(module, unit)
-    upgrade = version_of(module) != params["version"]
+    active, version = is_active(module, unit), version_of(module)
+    upgrade = version != params["version"]
     restart = upgrade or params["fresh"] or not active or read_json(STARTED).get("digest") != digest
+    plan.results["restarted"] = restart
     if restart and active and params["unhealthy_voters"] and not params["fresh"]:
         unhealthy = ", ".join(params["unhealthy_voters"])
-        raise K3sError(f"k3s must restart here, which etcd cannot afford while {unhealthy} is unhealthy.")
-    if upgrade and not module.check_mode:
-        if (found := version_of(module, params["download"])) != params["version"]:
-            raise K3sError(f"The mirror's binary is {found or 'not k3s'}, not {params['version']}.")
-        os.replace(params["download"], BINARY)
-
-    files = Files(module)
-    if params["fresh"] and params["role"] == "agent":
-        for pattern in ("*.crt", "*.key", "*.kubeconfig", "etc/*-load-balancer.json"):
-            for leftover in (DATA / "agent").glob(pattern):
-                files.remove(leftover)
-    # k3s reads these only as it joins, so a change in them needs no restart.
-    settings |= {**way_in(params), "node-taint": params["taints"]}
-    lines = [f"{key}: {json.dumps(value)}\n" for key, value in sorted(settings.items()) if value != []]
-    files.write(CONFIG, HEADER + "".join(lines), PRIVATE)
-    files.write(Path("/etc/systemd/system", unit), params["unit"])
-    if module.check_mode:
-        return {**files.result(changed=restart), "restarted": restart}
-
-    for name in ("kubectl", "crictl", "ctr"):
-        if not os.path.lexists(link := Path(BINARY).with_name(name)):
-            link.symlink_to("k3s")
+        plan.refusals.append(f"k3s must restart here, which etcd cannot afford while {unhealthy} is unhealthy.")
+    if upgrade:
+        plan.change(BINARY, version or "absent", params["version"], partial(install, module))
+    plan_files(plan, params, settings)
     if restart:
-        start(module, unit)
+        plan.change(unit, "running" if active else "stopped", "started anew", partial(start, module, unit))
         ranges = {key: settings[key] for key in ("cluster-cidr", "service-cidr") if key in settings}
         identity = {"name": params["name"], "role": params["role"], "version": params["version"], "ranges": ranges}
-        files.write(STARTED, json.dumps({"digest": digest, "as": identity}), PRIVATE)
-    return {**files.result(changed=restart), "restarted": restart}
-
-
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            **{key: {"type": "str", "required": True} for key in ("name", "role", "version", "download", "unit")},
-            **{key: {"type": "str", "default": ""} for key in ("address", "interface")},
-            **{key: {"type": "bool", "default": False} for key in ("founds", "fresh")},
-            **{
-                key: {"type": "list", "elements": "str", "default": []}
-                for key in ("join", "tls_sans", "taints", "unhealthy_voters")
-            },
-            "config": {"type": "dict", "default": {}},
-            "secret_config": {"type": "dict", "default": {}, "no_log": True},
-            "timeout": {"type": "int", "required": True},
-        },
-        supports_check_mode=True,
-    )
-    try:
-        module.exit_json(**converge(module))
-    except K3sError as error:
-        module.fail_json(msg=str(error))
+        plan.then(partial(write, STARTED, json.dumps({"digest": digest, "as": identity}), PRIVATE))
 
 
 if __name__ == "__main__":
-    main()
+    run(ARGUMENTS, make_plan)

@@ -7,11 +7,21 @@ k3s's own settings for those work only as a node first registers. Labels and tai
 from __future__ import annotations
 
 import json
+from functools import partial
 
 from ansible.module_utils.basic import AnsibleModule
-from ansible.module_utils.siteform_k3s import K3sError, wait_until
+from ansible.module_utils.siteform_k3s import wait_until
 from ansible.module_utils.siteform_k3s_cluster import OWNED, Cluster, is_healthy
 from ansible.module_utils.siteform_kubectl import KubectlError, Object
+from ansible.module_utils.siteform_plan import Json, Plan, run
+
+ARGUMENTS: Json = {
+    "name": {"type": "str", "required": True},
+    "version": {"type": "str", "required": True},
+    "labels": {"type": "dict", "default": {}},
+    "taints": {"type": "list", "elements": "str", "default": []},
+    "timeout": {"type": "int", "required": True},
+}
 
 
 def parse_taint(text: str) -> Object:
@@ -42,29 +52,15 @@ def patch_for(node: Object, labels: dict[str, str], taints: list[str]) -> Object
     return {"metadata": changes, "spec": {"taints": foreign + wanted}}
 
 
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "name": {"type": "str", "required": True},
-            "version": {"type": "str", "required": True},
-            "labels": {"type": "dict", "default": {}},
-            "taints": {"type": "list", "elements": "str", "default": []},
-            "timeout": {"type": "int", "required": True},
-        },
-        supports_check_mode=True,
-    )
+def make_plan(module: AnsibleModule, plan: Plan) -> None:
     params = module.params
     name = params["name"]
     cluster = Cluster(module)
-    changed = False
+    report = partial(plan.report, f"The labels and taints of {name}", "as they were", "as in the site")
 
     def obstacle() -> str | None:
-        nonlocal changed
         try:
             node = cluster.nodes().get(name)
-            if module.check_mode:
-                changed = node is None or patch_for(node, params["labels"], params["taints"]) is not None
-                return None
             if node is None:
                 return f"{name} has not registered."
             if (version := node["status"]["nodeInfo"]["kubeletVersion"]) != params["version"]:
@@ -73,17 +69,17 @@ def main() -> None:
                 return f"{name} is not Ready."
             if patch := patch_for(node, params["labels"], params["taints"]):
                 cluster.kubectl.run("patch", "node", name, "--type=merge", f"--patch={json.dumps(patch)}")
-                changed = True
+                report()
         except KubectlError as error:
             return str(error)
         return None
 
-    try:
-        wait_until(params["timeout"], obstacle)
-    except K3sError as error:
-        module.fail_json(msg=str(error))
-    module.exit_json(changed=changed)
+    if module.check_mode:
+        node = cluster.nodes().get(name)
+        if node is None or patch_for(node, params["labels"], params["taints"]):
+            report()
+    plan.then(partial(wait_until, params["timeout"], obstacle))
 
 
 if __name__ == "__main__":
-    main()
+    run(ARGUMENTS, make_plan)

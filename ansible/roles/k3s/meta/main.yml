@@ -1,4 +1,2 @@
 ---
-dependencies:
-  - role: kubernetes
-  - role: node_files
+dependencies: [siteform]

@@ -10,6 +10,7 @@ from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.siteform_files import read
+from ansible.module_utils.siteform_plan import Failure
 
 BINARY = "/usr/local/bin/k3s"
 KUBECTL = [BINARY, "kubectl"]
@@ -20,10 +21,6 @@ NODE_PASSWORD = Path("/etc/rancher/node/password")
 ETCD_LOG = DATA / "server/db/etcd/member/wal"
 # What the node last started with, written only once it was up.
 STARTED = Path("/var/lib/siteform/k3s.json")
-
-
-class K3sError(Exception):
-    """Something that the user must put right."""
 
 
 def unit_of(role: str) -> str:
@@ -60,6 +57,6 @@ def wait_until(timeout: int, obstacle: Callable[[], str | None]) -> None:
     pause = 0.25
     while (found := obstacle()) is not None:
         if time.monotonic() >= deadline:
-            raise K3sError(f"After {timeout} seconds, {found}")
+            raise Failure(f"After {timeout} seconds, {found}")
         time.sleep(pause)
         pause = min(pause * 2, 3)

@@ -1,3 +1,3 @@
 ---
-# This role has no tasks. A role that depends on it can use the module kube_apply.
-dependencies: [node_files]
+# Another name for the role siteform, which users' roles may depend on.
+dependencies: [siteform]

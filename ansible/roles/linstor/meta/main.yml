@@ -1,2 +1,2 @@
 ---
-dependencies: [plan]
+dependencies: [siteform]

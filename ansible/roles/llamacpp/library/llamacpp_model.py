@@ -7,11 +7,13 @@ import hashlib
 import http.client
 import os
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.siteform_plan import Failure, Json, Plan, run
 from ansible.module_utils.urls import open_url
 
 DOCUMENTATION = r"""
@@ -48,13 +50,15 @@ RETURN = r"""
 downloaded: {description: The paths of the new files., returned: success, type: list, elements: str}
 """
 
+ARGUMENTS: Json = {
+    "files": {"type": "list", "elements": "dict", "required": True},
+    "tokens": {"type": "dict", "default": {}, "no_log": True},
+    "mount": {"type": "path"},
+}
+
 File = dict[str, Any]
 MIB = 1 << 20
 ATTEMPTS_WITHOUT_PROGRESS = 3
-
-
-class ModelError(Exception):
-    """Trying again would not help."""
 
 
 def fault(path: Path, sha256: str | None) -> str | None:
@@ -100,7 +104,7 @@ class Download:
                 self.version.write_text(reply.headers.get("ETag") or reply.headers.get("Last-Modified") or "")
                 free = shutil.disk_usage(self.part.parent).free
                 if length > free:
-                    raise ModelError(f"{self.url} needs {length // MIB} MB, and its disk has {free // MIB} MB free.")
+                    raise Failure(f"{self.url} needs {length // MIB} MB, and its disk has {free // MIB} MB free.")
                 shutil.copyfileobj(reply, stream, MIB)
                 stream.flush()
                 os.fsync(stream.fileno())
@@ -118,14 +122,14 @@ class Download:
                     self.discard()
                 elif error.code < http.client.INTERNAL_SERVER_ERROR:
                     hint = "Check the name; a gated or private model needs `token`."
-                    raise ModelError(f"{self.url} answers {error.code} {error.reason}. {hint}") from error
+                    raise Failure(f"{self.url} answers {error.code} {error.reason}. {hint}") from error
                 reason = str(error)
             except (OSError, http.client.HTTPException) as error:
                 reason = str(error)
             stalls = 0 if self.size() > furthest else stalls + 1
             furthest = max(furthest, self.size())
             if stalls == ATTEMPTS_WITHOUT_PROGRESS:
-                raise ModelError(f"Cannot download {self.url}: {reason}. The next run resumes it.")
+                raise Failure(f"Cannot download {self.url}: {reason}. The next run resumes it.")
 
 
 def fetch(file: File, token: str | None) -> None:
@@ -138,44 +142,32 @@ def fetch(file: File, token: str | None) -> None:
         download.part.rename(path)
     download.discard()
     if problem:
-        raise ModelError(f"The download from {file['url']} {problem}, and was discarded.")
+        raise Failure(f"The download from {file['url']} {problem}, and was discarded.")
 
 
-def converge(module: AnsibleModule) -> list[str]:
+def require(file: File) -> None:
+    path = Path(file["path"])
+    if problem := fault(path, file.get("sha256")) if path.is_file() else "does not exist":
+        raise Failure(f"{path} {problem}.")
+
+
+def make_plan(module: AnsibleModule, plan: Plan) -> None:
     mount = module.params["mount"]
+    # Check mode may run ahead of the step that mounts it.
     if mount and not os.path.ismount(mount) and not module.check_mode:
-        raise ModelError(f"The models disk is not mounted at {mount}, so models would fill the system disk.")
-    downloaded = []
-    for file in module.params["files"]:
-        path = Path(file["path"])
-        if not file.get("url"):
-            problem = fault(path, file.get("sha256")) if path.is_file() else "does not exist"
-            if problem:
-                raise ModelError(f"{path} {problem}.")
-        elif not path.exists():
-            if not module.check_mode:
-                fetch(file, module.params["tokens"].get(file.get("token_secret")))
-            downloaded.append(str(path))
-    return downloaded
-
-
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "files": {"type": "list", "elements": "dict", "required": True},
-            "tokens": {"type": "dict", "default": {}, "no_log": True},
-            "mount": {"type": "path"},
-        },
-        supports_check_mode=True,
-    )
-    # The servers run unprivileged.
-    os.umask(0o022)
-    try:
-        downloaded = converge(module)
-    except ModelError as error:
-        module.fail_json(msg=str(error))
-    module.exit_json(changed=bool(downloaded), downloaded=downloaded)
+        raise Failure(f"The models disk is not mounted at {mount}, so models would fill the system disk.")
+    files = module.params["files"]
+    missing = {file["path"]: file for file in files if file.get("url") and not Path(file["path"]).exists()}
+    plan.results["downloaded"] = list(missing)
+    for path, file in missing.items():
+        token = module.params["tokens"].get(file.get("token_secret"))
+        plan.change(path, "absent", "downloaded", partial(fetch, file, token))
+    for file in files:
+        if not file.get("url") and file["path"] not in missing:
+            require(file)
 
 
 if __name__ == "__main__":
-    main()
+    # The servers run unprivileged.
+    os.umask(0o022)
+    run(ARGUMENTS, make_plan)

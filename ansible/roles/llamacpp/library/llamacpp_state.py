@@ -6,10 +6,11 @@ from __future__ import annotations
 import json
 import os
 import secrets
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.siteform_plan import Json, Plan, run
 
 DOCUMENTATION = r"""
 module: llamacpp_state
@@ -37,7 +38,13 @@ key_files: {description: Paths by the name of the secret., returned: success, ty
 previous: {description: The last good release; empty before the first., returned: success, type: dict}
 """
 
-Release = dict[str, Any]
+ARGUMENTS: Json = {
+    "folder": {"type": "path", "required": True},
+    "uid": {"type": "int", "required": True},
+    # Masking would also garble the returned release wherever a short key is part of a word.
+    "keys": {"type": "dict", "default": {}, "no_log": False},
+    "commit": {"type": "dict"},
+}
 
 
 def write(path: Path, text: str, uid: int) -> None:
@@ -51,66 +58,39 @@ def write(path: Path, text: str, uid: int) -> None:
     draft.rename(path)
 
 
-class State:
-    def __init__(self, module: AnsibleModule) -> None:
-        self.folder = Path(module.params["folder"])
-        self.uid: int = module.params["uid"]
-        self.dry = module.check_mode
-        self.changed = False
+def make_folder(path: Path, owner: int) -> None:
+    path.mkdir(mode=0o700, parents=True)
+    os.chown(path, owner, owner)
 
-    def will_change(self) -> bool:
-        self.changed = True
-        return not self.dry
 
-    def make_folders(self) -> None:
-        for name, owner in (("keys", 0), ("cuda-cache", self.uid)):
-            path = self.folder / name
-            if not path.is_dir() and self.will_change():
-                path.mkdir(mode=0o700, parents=True)
-                os.chown(path, owner, owner)
+def plan_key(plan: Plan, folder: Path, uid: int, name: str, value: str) -> str:
+    """Gives the file that holds the value, or will."""
+    text = f"{value.strip()}\n"
+    for path in sorted(folder.glob(f"keys/{name}.*")):
+        if path.read_text() == text:
+            return str(path)
+    path = folder / "keys" / f"{name}.{secrets.token_hex(4)}"
+    plan.change(str(path), "absent", "written", partial(write, path, text, uid))
+    return str(path)
 
-    def key_file(self, name: str, value: str) -> str:
-        text = f"{value.strip()}\n"
-        for path in sorted(self.folder.glob(f"keys/{name}.*")):
-            if path.read_text() == text:
-                return str(path)
-        path = self.folder / "keys" / f"{name}.{secrets.token_hex(4)}"
-        if self.will_change():
-            write(path, text, self.uid)
-        return str(path)
 
-    def previous(self) -> Release:
-        path = self.folder / "release.json"
-        return dict(json.loads(path.read_text())) if path.exists() else {}
+def make_plan(module: AnsibleModule, plan: Plan) -> None:
+    folder, uid, keys = Path(module.params["folder"]), module.params["uid"], module.params["keys"]
+    for path, owner in ((folder / "keys", 0), (folder / "cuda-cache", uid)):
+        if not path.is_dir():
+            plan.change(str(path), "absent", "made", partial(make_folder, path, owner))
+    plan.results["key_files"] = {name: plan_key(plan, folder, uid, name, value) for name, value in keys.items()}
 
-    def commit(self, release: Release) -> None:
-        if release != self.previous() and self.will_change():
-            write(self.folder / "release.json", json.dumps(release, indent=2), 0)
+    record = folder / "release.json"
+    plan.results["previous"] = json.loads(record.read_text()) if record.exists() else {}
+    if release := module.params["commit"]:
+        if release != plan.results["previous"]:
+            plan.change(str(record), "as it was", "written", partial(write, record, json.dumps(release, indent=2), 0))
         used = {server.get("key_file") for server in release["servers"]}
-        for path in self.folder.glob("keys/*"):
-            if str(path) not in used and self.will_change():
-                path.unlink()
-
-
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "folder": {"type": "path", "required": True},
-            "uid": {"type": "int", "required": True},
-            # Masking would also garble the returned release wherever a short key is part of a word.
-            "keys": {"type": "dict", "default": {}, "no_log": False},
-            "commit": {"type": "dict"},
-        },
-        supports_check_mode=True,
-    )
-    state = State(module)
-    state.make_folders()
-    key_files = {name: state.key_file(name, value) for name, value in module.params["keys"].items()}
-    previous = state.previous()
-    if module.params["commit"]:
-        state.commit(module.params["commit"])
-    module.exit_json(changed=state.changed, key_files=key_files, previous=previous)
+        for path in folder.glob("keys/*"):
+            if str(path) not in used:
+                plan.change(str(path), "present", "absent", partial(path.unlink, missing_ok=True))
 
 
 if __name__ == "__main__":
-    main()
+    run(ARGUMENTS, make_plan)

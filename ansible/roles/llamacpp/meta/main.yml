@@ -1,3 +1,2 @@
 ---
-dependencies:
-  - kubernetes
+dependencies: [siteform]

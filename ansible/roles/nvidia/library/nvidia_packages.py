@@ -6,9 +6,11 @@ from __future__ import annotations
 import os
 import platform
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.siteform_plan import Failure, Json, Plan, run
 from ansible.module_utils.urls import open_url
 
 DOCUMENTATION = r"""
@@ -37,6 +39,13 @@ RETURN = r"""
 toolkit_added: {description: Whether the container toolkit is new here., returned: success, type: bool}
 """
 
+ARGUMENTS: Json = {
+    "branch": {"type": "int", "required": True},
+    "flavour": {"type": "str", "choices": ["open", "proprietary"], "required": True},
+    "mirror": {"type": "str", "required": True},
+    "upgrade": {"type": "bool", "default": False},
+}
+
 TOOLKIT = "nvidia-container-toolkit"
 OLD_KEY = "3bf863cc.pub"
 
@@ -46,27 +55,27 @@ OLD_KEY_POLICY = '[hash_algorithms]\nsha1.second_preimage_resistance = "always"\
 
 
 @dataclass(frozen=True)
-class Plan:
+class Packages:
     repository: str
     key: str
     driver: list[str]
     kernel: list[str]
 
 
-def plan(module: AnsibleModule) -> Plan:
+def choose(module: AnsibleModule) -> Packages:
     release = platform.freedesktop_os_release()
     system = release["ID"] + release.get("VERSION_ID", "").replace(".", "")
     is_open = module.params["flavour"] == "open"
     if system in ("ubuntu2204", "ubuntu2404"):
         driver = ["nvidia-open" if is_open else "cuda-drivers"]
-        return Plan(system, OLD_KEY, driver, ["linux-image-generic", "linux-headers-generic"])
+        return Packages(system, OLD_KEY, driver, ["linux-image-generic", "linux-headers-generic"])
     if system not in ("debian12", "debian13"):
-        module.fail_json(msg=f"The nvidia role knows Debian 12 and 13 and Ubuntu 22.04 and 24.04, not {system}.")
+        raise Failure(f"The nvidia role knows Debian 12 and 13 and Ubuntu 22.04 and 24.04, not {system}.")
     # Headers for an older running kernel may have left the archive, so DKMS builds for the newest.
     kernel = "cloud-amd64" if platform.release().endswith("-cloud-amd64") else "amd64"
     # NVIDIA's repository for Debian 13 begins with branch 590.
     native = system == "debian13" and module.params["branch"] >= 590
-    return Plan(
+    return Packages(
         "debian13" if native else "debian12",
         "8793F200.pub" if native else OLD_KEY,
         ["nvidia-driver-cuda", "nvidia-kernel-open-dkms" if is_open else "nvidia-kernel-dkms"],
@@ -99,12 +108,12 @@ def source_list(url: str, key: str, folder: Path) -> Path:
     return folder / "sources.list"
 
 
-def install(module: AnsibleModule, chosen: Plan, pin: str) -> None:
+def install(module: AnsibleModule, chosen: Packages, pin: str) -> None:
     url = f"{module.params['mirror'].rstrip('/')}/{chosen.repository}/x86_64"
     try:
         sources = source_list(url, chosen.key, Path(module.tmpdir))
     except OSError as error:
-        module.fail_json(msg=f"Cannot fetch the key of {url}: {error}")
+        raise Failure(f"Cannot fetch the key of {url}: {error}") from error
     environment = {"DEBIAN_FRONTEND": "noninteractive"}
     policy = Path(f"/run/siteform-nvidia-{os.getpid()}.toml")
     if chosen.key == OLD_KEY:
@@ -117,7 +126,7 @@ def install(module: AnsibleModule, chosen: Plan, pin: str) -> None:
         options = [f"-oDir::Etc::SourceList={sources}", "-oDPkg::Lock::Timeout=600", "--yes", "--quiet"]
         status, out, err = module.run_command(["apt-get", *options, *args], environ_update=environment)
         if status != 0:
-            module.fail_json(msg=f"apt-get {' '.join(args)} failed: {err.strip()}", stdout=out[-4000:])
+            raise Failure(f"apt-get {' '.join(args)} failed: {err.strip()}\n{out[-4000:]}")
 
     apt("update")
     # apt reads its preferences when it starts, so the package that pins the branch needs a run of its own.
@@ -125,27 +134,26 @@ def install(module: AnsibleModule, chosen: Plan, pin: str) -> None:
     apt("install", "--allow-downgrades", "--no-install-recommends", *chosen.kernel, *chosen.driver, TOOLKIT)
 
 
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "branch": {"type": "int", "required": True},
-            "flavour": {"type": "str", "choices": ["open", "proprietary"], "required": True},
-            "mirror": {"type": "str", "required": True},
-            "upgrade": {"type": "bool", "default": False},
-        },
-        supports_check_mode=True,
-    )
-    chosen = plan(module)
-    branch = module.params["branch"]
+def make_plan(module: AnsibleModule, plan: Plan) -> None:
+    chosen, branch = choose(module), module.params["branch"]
     pin = f"nvidia-driver-pinning-{branch}"
     names = [pin, *chosen.driver, TOOLKIT]
     before = installed(module, names)
     fits = len(before) == len(names) and all(before[name].startswith(f"{branch}.") for name in chosen.driver)
-    if module.check_mode or (fits and not module.params["upgrade"]):
-        module.exit_json(changed=not fits, toolkit_added=False)
-    install(module, chosen, pin)
-    module.exit_json(changed=installed(module, names) != before, toolkit_added=TOOLKIT not in before)
+    plan.results["toolkit_added"] = TOOLKIT not in before and not module.check_mode
+
+    def upgrade() -> None:
+        install(module, chosen, pin)
+        for name, version in installed(module, names).items():
+            if version != before[name]:
+                plan.report(name, before[name], version)
+
+    if not fits:
+        current = before.get(chosen.driver[0], "absent")
+        plan.change("The driver and the toolkit", current, f"branch {branch}", partial(install, module, chosen, pin))
+    elif module.params["upgrade"]:
+        plan.then(upgrade)
 
 
 if __name__ == "__main__":
-    main()
+    run(ARGUMENTS, make_plan)

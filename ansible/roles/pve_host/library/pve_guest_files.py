@@ -12,7 +12,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
-from ansible.module_utils.pve_files import plan_file
+from ansible.module_utils.siteform_files import plan_file
 from ansible.module_utils.siteform_plan import Failure, Json, Plan, command, run
 from ansible.module_utils.siteform_pvesh import pvesh_get
 

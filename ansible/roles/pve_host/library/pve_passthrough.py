@@ -10,9 +10,8 @@ from pathlib import Path
 
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.pve_entries import OWNER_ARGUMENT, joined, split
-from ansible.module_utils.pve_files import plan_file
 from ansible.module_utils.pve_pci import Device, functions_of, mismatch, read_devices
-from ansible.module_utils.siteform_files import read, write
+from ansible.module_utils.siteform_files import plan_file, read, write
 from ansible.module_utils.siteform_plan import Json, Plan, command, run
 
 DOCUMENTATION = r"""

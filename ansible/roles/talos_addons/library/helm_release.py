@@ -4,9 +4,11 @@
 from __future__ import annotations
 
 import json
+from functools import partial
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.siteform_plan import Failure, Json, Plan, run
 
 DOCUMENTATION = r"""
 module: helm_release
@@ -38,6 +40,15 @@ RETURN = r"""
 workloads: {description: Deployments and DaemonSets as C(kind/name)., returned: success, type: list, elements: str}
 """
 
+ARGUMENTS: Json = {
+    "kubeconfig": {"type": "path", "required": True},
+    "name": {"type": "str", "required": True},
+    "namespace": {"type": "str", "required": True},
+    "repository": {"type": "str", "required": True},
+    "version": {"type": "str", "required": True},
+    "values": {"type": "dict", "default": {}},
+}
+
 
 class Release:
     def __init__(self, module: AnsibleModule) -> None:
@@ -48,7 +59,7 @@ class Release:
     def metadata(self) -> dict[str, Any] | None:
         status, out, err = self._attempt("helm", "get", "metadata", self._name, "--output=json")
         if status != 0 and "release: not found" not in err:
-            self._module.fail_json(msg=f"helm get failed: {err.strip()}")
+            raise Failure(f"helm get failed: {err.strip()}")
         return dict(json.loads(out)) if status == 0 else None
 
     def matches(self, metadata: dict[str, Any]) -> bool:
@@ -86,32 +97,22 @@ class Release:
     def _run(self, program: str, *args: str, data: str | None = None, scope: list[str] | None = None) -> str:
         status, out, err = self._attempt(program, *args, data=data, scope=scope)
         if status != 0:
-            self._module.fail_json(msg=f"{program} {args[0]} failed: {err.strip()}")
+            raise Failure(f"{program} {args[0]} failed: {err.strip()}")
         return str(out)
 
 
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "kubeconfig": {"type": "path", "required": True},
-            "name": {"type": "str", "required": True},
-            "namespace": {"type": "str", "required": True},
-            "repository": {"type": "str", "required": True},
-            "version": {"type": "str", "required": True},
-            "values": {"type": "dict", "default": {}},
-        },
-        supports_check_mode=True,
-    )
+def make_plan(module: AnsibleModule, plan: Plan) -> None:
     release = Release(module)
     metadata = release.metadata()
-    changed = metadata is None or not release.matches(metadata)
-    if module.check_mode:
-        module.exit_json(changed=changed, workloads=[])
-    if changed:
-        release.unlock(metadata["status"] if metadata else "absent")
-        release.install()
-    module.exit_json(changed=changed, workloads=release.workloads())
+    if metadata:
+        plan.then(partial(release.unlock, metadata["status"]))
+    if metadata is None or not release.matches(metadata):
+        before = f"{metadata['version']}, {metadata['status']}" if metadata else "absent"
+        after = f"{module.params['version']}, with the site's values"
+        plan.change(f"release {module.params['name']}", before, after, release.install)
+    plan.results["workloads"] = []
+    plan.then(lambda: plan.results.update(workloads=release.workloads()))
 
 
 if __name__ == "__main__":
-    main()
+    run(ARGUMENTS, make_plan)

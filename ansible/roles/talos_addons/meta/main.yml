@@ -1,2 +1,2 @@
 ---
-dependencies: [kubernetes]
+dependencies: [siteform]

@@ -5,9 +5,11 @@ from __future__ import annotations
 
 import json
 import os
+from functools import partial
 from urllib.parse import urlencode
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.siteform_plan import Failure, Json, Plan, run
 from ansible.module_utils.urls import fetch_url
 
 DOCUMENTATION = r"""
@@ -32,6 +34,13 @@ EXAMPLES = r"""
     description: Talos
 """
 
+ARGUMENTS: Json = {
+    "url": {"type": "str", "required": True},
+    "architecture": {"type": "str", "choices": ["x86", "arm"], "required": True},
+    "labels": {"type": "dict", "required": True},
+    "description": {"type": "str", "required": True},
+}
+
 
 def exists(module: AnsibleModule, token: str, labels: str) -> bool:
     endpoint = os.environ.get("HCLOUD_ENDPOINT") or "https://api.hetzner.cloud/v1"
@@ -39,15 +48,15 @@ def exists(module: AnsibleModule, token: str, labels: str) -> bool:
     headers = {"Authorization": f"Bearer {token}"}
     response, info = fetch_url(module, f"{endpoint}/images?{urlencode(query)}", headers=headers, timeout=60)
     if info["status"] != 200:
-        module.fail_json(msg=f"Hetzner did not list the snapshots: {info['msg']}")
+        raise Failure(f"Hetzner did not list the snapshots: {info['msg']}")
     return any(image["status"] == "available" for image in json.load(response)["images"])
 
 
-def upload(module: AnsibleModule, labels: str) -> None:
+def upload(module: AnsibleModule, token: str, labels: str) -> None:
     program = module.get_bin_path("hcloud-upload-image")
     if program is None:
-        module.fail_json(
-            msg=f"No snapshot has the labels {labels}. Install hcloud-upload-image "
+        raise Failure(
+            f"No snapshot has the labels {labels}. Install hcloud-upload-image "
             "(https://github.com/apricote/hcloud-upload-image), which makes it, and run this again."
         )
     flags = {
@@ -60,30 +69,21 @@ def upload(module: AnsibleModule, labels: str) -> None:
     argv = [program, "upload", *(f"--{name}={value}" for name, value in flags.items())]
     status, out, err = module.run_command(argv, expand_user_and_vars=False)
     if status != 0:
-        module.fail_json(msg=f"hcloud-upload-image failed: {(out + err).strip()}")
+        raise Failure(f"hcloud-upload-image failed: {(out + err).strip()}")
+    if not exists(module, token, labels):
+        raise Failure(f"hcloud-upload-image succeeded, but no snapshot has the labels {labels}.")
 
 
-def main() -> None:
-    module = AnsibleModule(
-        argument_spec={
-            "url": {"type": "str", "required": True},
-            "architecture": {"type": "str", "choices": ["x86", "arm"], "required": True},
-            "labels": {"type": "dict", "required": True},
-            "description": {"type": "str", "required": True},
-        },
-        supports_check_mode=True,
-    )
+def make_plan(module: AnsibleModule, plan: Plan) -> None:
     token = os.environ.get("HCLOUD_TOKEN", "")
     if not token:
-        module.fail_json(msg="HCLOUD_TOKEN is not set.")
+        raise Failure("HCLOUD_TOKEN is not set.")
     labels = ",".join(f"{key}={value}" for key, value in module.params["labels"].items())
-    missing = not exists(module, token, labels)
-    if missing and not module.check_mode:
-        upload(module, labels)
-        if not exists(module, token, labels):
-            module.fail_json(msg=f"hcloud-upload-image succeeded, but no snapshot has the labels {labels}.")
-    module.exit_json(changed=missing)
+    if not exists(module, token, labels):
+        plan.change(
+            f"snapshot {module.params['description']}", "absent", "made", partial(upload, module, token, labels)
+        )
 
 
 if __name__ == "__main__":
-    main()
+    run(ARGUMENTS, make_plan)

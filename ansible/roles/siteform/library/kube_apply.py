@@ -5,9 +5,11 @@ from __future__ import annotations
 
 import base64
 import json
+from functools import partial
 
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.siteform_kubectl import Kubectl, KubectlError, Object, parse_objects
+from ansible.module_utils.siteform_plan import Json, Plan, run
 from ansible.module_utils.siteform_unlogged import UnloggedModule
 
 DOCUMENTATION = r"""
@@ -83,6 +85,29 @@ updated: {description: Objects as C(Kind/namespace/name)., returned: success, ty
 deleted: {description: Objects as C(Kind/namespace/name)., returned: success, type: list, elements: str}
 """
 
+SECRET: Json = {
+    "name": {"type": "str", "required": True},
+    "namespace": {"type": "str", "required": True},
+    "labels": {"type": "dict", "default": {}},
+    "data": {"type": "dict", "required": True, "no_log": True},
+}
+PRUNE: Json = {
+    "kinds": {"type": "list", "elements": "str", "required": True},
+    "selector": {"type": "str", "required": True},
+    "namespace": {"type": "str"},
+}
+ARGUMENTS: Json = {
+    "kubectl": {"type": "list", "elements": "str", "default": ["kubectl"]},
+    "kubeconfig": {"type": "path"},
+    "objects": {"type": "list", "elements": "dict", "default": []},
+    "src": {"type": "path"},
+    "secrets": {"type": "list", "elements": "dict", "default": [], "options": SECRET, "no_log": False},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "prune": {"type": "dict", "options": PRUNE},
+    "wait_for_pods": {"type": "bool", "default": True},
+    "timeout": {"type": "int", "default": 120},
+}
+
 APPLY = ("apply", "--server-side", "--force-conflicts", "--field-manager=siteform")
 FOUNDATIONS = ("Namespace", "CustomResourceDefinition")
 WORKLOADS = ("Deployment", "DaemonSet", "StatefulSet", "Job")
@@ -112,12 +137,8 @@ def essence(item: Object) -> Object:
     return {**{key: value for key, value in item.items() if key != "status"}, "metadata": metadata}
 
 
-def show(name: str, item: Object | None, note: str = "") -> str:
-    if item is None:
-        return ""
-    if item["kind"] == "Secret":
-        return f"# {name}: values hidden{note}\n"
-    return f"# {name}\n{json.dumps(essence(item), indent=2, sort_keys=True)}\n"
+def show(item: Object) -> str:
+    return "(values hidden)" if item["kind"] == "Secret" else json.dumps(essence(item), indent=2, sort_keys=True)
 
 
 def existing(kubectl: Kubectl, wanted: Objects) -> Objects:
@@ -157,7 +178,14 @@ def strays(kubectl: Kubectl, prune: Object, kept: Objects) -> Objects:
     return {name: item for name, item in found.items() if name not in kept}
 
 
-def converge(module: AnsibleModule) -> Object:
+def delete(kubectl: Kubectl, doomed: Objects, timeout: int, *, wait_for_pods: bool) -> None:
+    has_pods = any(item["kind"] in WORKLOADS for item in doomed.values())
+    cascade = "foreground" if has_pods and wait_for_pods else "background"
+    options = ("--ignore-not-found", f"--cascade={cascade}", f"--timeout={timeout}s")
+    kubectl.run("delete", *options, objects=list(doomed.values()))
+
+
+def make_plan(module: AnsibleModule, plan: Plan) -> None:
     params = module.params
     kubectl = Kubectl(module, params["kubectl"], params["kubeconfig"])
     secrets = [secret_object(secret) for secret in params["secrets"]]
@@ -173,58 +201,28 @@ def converge(module: AnsibleModule) -> Object:
     doomed = dict(before) if params["state"] == "absent" else {}
     if params["prune"]:
         doomed.update(strays(kubectl, params["prune"], wanted))
-    if doomed and not module.check_mode:
-        has_pods = any(item["kind"] in WORKLOADS for item in doomed.values())
-        cascade = "foreground" if has_pods and params["wait_for_pods"] else "background"
-        options = ("--ignore-not-found", f"--cascade={cascade}", f"--timeout={params['timeout']}s")
-        kubectl.run("delete", *options, objects=list(doomed.values()))
-    after: Objects = {}
-    if params["state"] == "present":
-        after = predict(kubectl, wanted, before) if module.check_mode else apply(kubectl, wanted, params["timeout"])
+    plan.results.update(created=[], updated=[], deleted=list(doomed))
+    if doomed:
+        remove = partial(delete, kubectl, doomed, params["timeout"], wait_for_pods=params["wait_for_pods"])
+        texts = ("\n".join(map(show, doomed.values())), "") if module._diff else None
+        plan.change(", ".join(doomed), "present", "absent", remove, texts)
 
-    created = [name for name in after if name not in before]
-    updated = [name for name in after if name in before and essence(after[name]) != essence(before[name])]
-    changes = [*created, *updated, *doomed]
-    result: Object = {"changed": bool(changes), "created": created, "updated": updated, "deleted": list(doomed)}
-    if module._diff:
-        result["diff"] = {
-            "before": "".join(show(name, doomed.get(name) or before.get(name)) for name in changes),
-            "after": "".join(show(name, after.get(name), ", new") for name in changes),
-        }
-    return result
+    def report(after: Objects) -> None:
+        for name, item in after.items():
+            old = before.get(name)
+            if old is None or essence(item) != essence(old):
+                outcome = "updated" if old else "created"
+                plan.results[outcome].append(name)
+                texts = (show(old) if old else "", show(item)) if module._diff else None
+                plan.report(name, "as it was" if old else "absent", outcome, texts)
 
-
-def main() -> None:
-    secret = {
-        "name": {"type": "str", "required": True},
-        "namespace": {"type": "str", "required": True},
-        "labels": {"type": "dict", "default": {}},
-        "data": {"type": "dict", "required": True, "no_log": True},
-    }
-    prune = {
-        "kinds": {"type": "list", "elements": "str", "required": True},
-        "selector": {"type": "str", "required": True},
-        "namespace": {"type": "str"},
-    }
-    module = UnloggedModule(
-        argument_spec={
-            "kubectl": {"type": "list", "elements": "str", "default": ["kubectl"]},
-            "kubeconfig": {"type": "path"},
-            "objects": {"type": "list", "elements": "dict", "default": []},
-            "src": {"type": "path"},
-            "secrets": {"type": "list", "elements": "dict", "default": [], "options": secret, "no_log": False},
-            "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-            "prune": {"type": "dict", "options": prune},
-            "wait_for_pods": {"type": "bool", "default": True},
-            "timeout": {"type": "int", "default": 120},
-        },
-        supports_check_mode=True,
-    )
-    try:
-        module.exit_json(**converge(module))
-    except KubectlError as error:
-        module.fail_json(msg=str(error))
+    if params["state"] == "absent":
+        return
+    if module.check_mode:
+        report(predict(kubectl, wanted, before))
+    # Also what looks the same: only by applying a field does siteform come to own it, and can remove it later.
+    plan.then(lambda: report(apply(kubectl, wanted, params["timeout"])))
 
 
 if __name__ == "__main__":
-    main()
+    run(ARGUMENTS, make_plan, UnloggedModule)

@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.siteform_plan import Failure
 
 Object = dict[str, Any]
 
 
-class KubectlError(Exception):
+class KubectlError(Failure):
     """kubectl failed; the message is what it said."""
 
 
