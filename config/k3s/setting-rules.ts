@@ -1,6 +1,8 @@
+import { didYouMean, oneOf } from '../../lib/wording';
 import type { Rule } from '../diagnostics/rule';
 import type { Place } from '../yaml/tree';
 import type { K3sCluster } from './model';
+import { AGENT_SETTINGS, COMPONENTS, FLANNEL_BACKENDS, SERVER_SETTINGS } from './names';
 
 /** The k3s settings that siteform writes, each with the key of the site that stands for it, if one does. */
 const OWN_SETTINGS = new Map(
@@ -36,12 +38,14 @@ const CRITICAL_SETTINGS = new Set(
 );
 
 function settingsIn(owner: Place, key: string): [string, Place][] {
-  const at = owner.get(key);
-  const names = owner.has(key) && at.node.kind === 'map' ? [...at.node.entries.keys()] : [];
-  return names.map((name) => [name, at.get(name)]);
+  return owner.has(key) ? owner.get(key).entries : [];
 }
 
-function groupSettings({ members }: K3sCluster): [string, Place][] {
+function sharedSettings({ at }: K3sCluster): [string, Place][] {
+  return ['config', 'secret_config'].flatMap((key) => settingsIn(at, key));
+}
+
+function groupSettings({ members }: Pick<K3sCluster, 'members'>): [string, Place][] {
   return [...new Set(members.map(({ group }) => group))].flatMap((group) => settingsIn(group, 'config'));
 }
 
@@ -50,8 +54,8 @@ const ownSetting: Rule<K3sCluster> = {
   severity: 'error',
   why: 'siteform writes these settings itself, and joins, upgrades and rotations depend on their values.',
   *check(cluster) {
-    const shared = ['config', 'secret_config'].flatMap((key) => settingsIn(cluster.at, key));
-    for (const [name, at] of [...shared, ...groupSettings(cluster)].filter(([name]) => OWN_SETTINGS.has(name))) {
+    for (const [name, at] of [...sharedSettings(cluster), ...groupSettings(cluster)]) {
+      if (!OWN_SETTINGS.has(name)) continue;
       if (/token$|-key$|^datastore/.test(name)) at.source.hide(at.start, at.end);
       const key = OWN_SETTINGS.get(name);
       yield { at: at.key, message: `siteform sets \`${name}\` itself`, help: key ? `use \`${key}\`` : 'remove it' };
@@ -71,4 +75,45 @@ const splitSetting: Rule<K3sCluster> = {
   },
 };
 
-export const settingRules: readonly Rule<K3sCluster>[] = [ownSetting, splitSetting];
+const unknownSetting: Rule<K3sCluster> = {
+  name: 'k3s-unknown-setting',
+  severity: 'warning',
+  why: "k3s skips a setting or component that it does not know, with at most a line in its log. This one is misspelt, or newer than siteform's list.",
+  *check(cluster) {
+    const known = [...AGENT_SETTINGS, ...SERVER_SETTINGS, ...OWN_SETTINGS.keys()];
+    for (const [name, at] of [...sharedSettings(cluster), ...groupSettings(cluster)]) {
+      if (known.includes(name)) continue;
+      const help = didYouMean(name, known) ?? 'look it up in `k3s server --help`';
+      yield { at: at.key, message: `siteform knows no k3s setting \`${name}\``, help, missing: name };
+    }
+    for (const [name, at] of groupSettings({ members: cluster.members.filter(({ role }) => role === 'agent') })) {
+      if (!SERVER_SETTINGS.includes(name) || OWN_SETTINGS.has(name) || CRITICAL_SETTINGS.has(name)) continue;
+      yield { at: at.key, message: `an agent skips \`${name}\``, help: "move it to the cluster's `config`" };
+    }
+    // Any other name may be that of a manifest of the operator's own.
+    for (const at of cluster.at.get('disable').items) {
+      const name = at.textAt() ?? '';
+      const isSwitch = SERVER_SETTINGS.includes(`disable-${name}`);
+      const help = isSwitch ? `set \`disable-${name}: true\` under \`config\`` : didYouMean(name, COMPONENTS);
+      if (help && !COMPONENTS.includes(name)) yield { at, message: `k3s bundles no \`${name}\``, help };
+    }
+  },
+};
+
+const noNetwork: Rule<K3sCluster> = {
+  name: 'k3s-without-network',
+  severity: 'error',
+  why: 'The deploy waits for each node to be Ready, which takes a pod network, and siteform installs none for k3s but its own Flannel. Flux comes too late to bring one.',
+  *check({ at }, { settings }) {
+    const backend = at.textAt('config', 'flannel-backend');
+    if (!backend || !settings.steps || !/^(none|ipsec|wireguard)$/.test(backend)) return;
+    yield {
+      at: at.get('config', 'flannel-backend'),
+      message:
+        backend === 'none' ? 'without Flannel, no node becomes Ready' : `k3s no longer has the backend \`${backend}\``,
+      help: `use ${oneOf(FLANNEL_BACKENDS)}`,
+    };
+  },
+};
+
+export const settingRules: readonly Rule<K3sCluster>[] = [ownSetting, splitSetting, unknownSetting, noNetwork];

@@ -36,6 +36,26 @@ testRule(
   k3sSite(SERVERS, 'service_cidr: «192.168.0.0/16|192.169.0.0/16»'),
 );
 
+describe('settings that are passed on', () => {
+  const agents = (config: string) => k3sSite(SERVERS, `agents: { all: { machines: [gpu-*], config: { ${config} } } }`);
+  const unknown = (title: string, line: string) => testRule('k3s-unknown-setting', title, k3sSite(SERVERS, line));
+  unknown('a plural', 'config: { kubelet-arg«s|»: [max-pods=50] }');
+  testRule('invalid-value', 'is not also an unknown name', k3sSite(SERVERS, 'config: { kubelet«_|-»arg: [v=2] }'));
+  unknown('a secret one', 'secret_config: { vpn«|-»auth: { secret: git } }');
+  unknown('a component that has a switch of its own', 'disable: [«kube-proxy|my-manifest»]');
+  testRule('k3s-unknown-setting', "a server's, on an agent", agents('«kube-apiserver-arg|kubelet-arg»: [v=2]'));
+  testRule(
+    'k3s-without-network',
+    'a retired backend',
+    k3sSite(SERVERS, 'config: { flannel-backend: wireguard«|-native» }'),
+  );
+  const withoutFlannel = k3sSite(SERVERS, 'config: { flannel-backend: none } # here');
+  testRule('k3s-without-network', 'unless no step waits', {
+    ...withoutFlannel,
+    'site.yaml': `${withoutFlannel['site.yaml']}steps: «true|false»`,
+  });
+});
+
 testRule('vip-outside-subnet', 'the next subnet', k3sSite(SERVERS, 'endpoint: { vip: «10.0.1.5|10.0.0.5» }'));
 testRule('vip-outside-subnet', 'the broadcast address', k3sSite(SERVERS, 'endpoint: { vip: 10.0.0.«255|254» }'));
 testRule('vip-taken', 'by a guest', k3sSite(SERVERS, 'endpoint: { vip: 10.0.0.«21|20» }'));
