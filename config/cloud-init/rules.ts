@@ -52,6 +52,7 @@ const doubtful: Rule<Content> = {
   why: 'cloud-init skips a key that it does not know, a file without a path, and the whole of a snippet that it cannot read.',
   *check({ source, config, syntaxError, isStock, at: first }) {
     if (source && !isStock && !hasMarker(source) && !OTHER_READER.test(source.text)) yield unmarked(source);
+    if (config?.node.kind === 'list') return;
     if (syntaxError) yield { at: syntaxError.at, first, message: syntaxError.message, help: syntaxError.help };
     const known = KEYS.split(' ');
     for (const [key, at] of config?.entries ?? []) {

@@ -15,6 +15,12 @@ export const MISSING_FILE: RuleInfo = {
   why: "A snippet or patch is read when the site is synthesized. Its path starts from the site's folder.",
 };
 
+export const OVERRIDES_OWN: RuleInfo = {
+  name: 'overrides-own-setting',
+  severity: 'warning',
+  why: "A patch, a Helm value or an argument has the last word. siteform's other checks and steps go on as if the site's own key held.",
+};
+
 /** With those that share a name, which `Site.machines` cannot hold. */
 function allMachines({ proxmox, hetzner }: Site): Machine[] {
   return [...(proxmox?.guests ?? []), ...(hetzner?.servers ?? [])];

@@ -1,5 +1,9 @@
+import { isIPv4 } from 'node:net';
+import { contains } from '../../../lib/addresses';
 import { type Rule, undeclared } from '../../diagnostics/rule';
+import type { Place } from '../../yaml/tree';
 import type { TalosCluster } from '../model';
+import { allPatches, settingsAt } from '../settings';
 
 const noEndpoint: Rule<TalosCluster> = {
   name: 'missing-endpoint',
@@ -78,4 +82,67 @@ const unreachable: Rule<TalosCluster> = {
   },
 };
 
-export const accessRules = [noEndpoint, badLoadBalancer, unreachable];
+const TALOS_API_PORT = 50000;
+
+function admits(rule: Place, port: number): boolean {
+  return rule.get('portSelector', 'ports').items.some((item) => {
+    const [low = 0, high = low] = item.textAt()?.split('-').map(Number) ?? [];
+    return low <= port && port <= high;
+  });
+}
+
+const lockedOut: Rule<TalosCluster> = {
+  name: 'talos-locked-out',
+  severity: 'warning',
+  why: 'A node whose own firewall blocks the Talos API takes that configuration, and then no other: not even the one that would correct it.',
+  *check({ groups }) {
+    for (const patches of groups.map(allPatches)) {
+      const last = settingsAt(patches, 'NetworkDefaultActionConfig.ingress').at(-1);
+      if (last?.at.textAt() !== 'block') continue;
+      if (settingsAt(patches, 'NetworkRuleConfig').some(({ at }) => admits(at, TALOS_API_PORT))) continue;
+      yield {
+        at: last.at,
+        first: last.patch.at,
+        message: 'this blocks the Talos API too',
+        help: `add a \`NetworkRuleConfig\` that admits you and the other nodes to TCP port ${TALOS_API_PORT}`,
+      };
+    }
+  },
+};
+
+const PRIVATE = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16'];
+
+function isPrivate(address = ''): boolean {
+  return isIPv4(address) && PRIVATE.some((range) => contains(range, address));
+}
+
+const vipOnHetzner: Rule<TalosCluster> = {
+  name: 'patch-vip-on-hetzner',
+  severity: 'error',
+  why: "Hetzner's network carries no ARP, so Talos moves a private VIP as an alias address, which every deploy takes away again. A floating IP works.",
+  *check({ nodes }) {
+    for (const { machine, group } of nodes) {
+      // Its own settings may keep the alias.
+      if (machine.kind !== 'server' || machine.terraform?.lifecycle) continue;
+      const patches = allPatches(group);
+      const refused = [
+        ...settingsAt(patches, 'machine.network.interfaces.vip').filter(
+          ({ at }) => !at.has('hcloud') || isPrivate(at.textAt('ip')),
+        ),
+        ...settingsAt(patches, 'HCloudVIPConfig.name').filter(({ at }) => isPrivate(at.textAt())),
+        ...settingsAt(patches, 'Layer2VIPConfig.name'),
+      ];
+      for (const { at, patch } of refused) {
+        const help = 'use a `load_balancer` as the endpoint, or a floating IP';
+        yield {
+          at: at.key,
+          first: patch.at,
+          message: 'Hetzner servers cannot keep a VIP in their private network',
+          help,
+        };
+      }
+    }
+  },
+};
+
+export const accessRules = [noEndpoint, badLoadBalancer, unreachable, lockedOut, vipOnHetzner];

@@ -3,6 +3,7 @@ import type { Finding, Rule } from '../../diagnostics/rule';
 import type { Member } from '../../kubernetes/clusters';
 import type { TalosCluster } from '../model';
 import { driverFor, NVIDIA_DRIVER, NVIDIA_TOOLKIT } from '../node';
+import { allPatches, isTrue, settingsAt } from '../settings';
 
 function misfit({ machine, at }: Member): Finding | undefined {
   const { name } = machine;
@@ -71,6 +72,7 @@ const nothingSchedulable: Rule<TalosCluster> = {
   why: 'Control planes are tainted, so a cluster without workers runs none of your pods.',
   *check({ name, at, groups, schedulable }) {
     if (schedulable || groups.length > 1 || at.has('workers')) return;
+    if (settingsAt(groups.flatMap(allPatches), 'cluster.allowSchedulingOnControlPlanes').some(isTrue)) return;
     const help = 'add `workers`, or set `schedulable: true`';
     yield { at: at.get('control_planes'), message: `no node of \`${name}\` takes ordinary pods`, help };
   },

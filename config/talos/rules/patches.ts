@@ -1,9 +1,12 @@
 import { gzipSync } from 'node:zlib';
-import { duplicates, type Finding, type Rule, undeclared } from '../../diagnostics/rule';
+import { duplicates, type Finding, type Rule, type RuleInfo, undeclared } from '../../diagnostics/rule';
 import { DUPLICATE_KEY, TOO_LARGE, YAML_SYNTAX } from '../../folder/rules';
 import { MISSING_FILE, UNKNOWN_SECRET } from '../../settings/rules';
 import type { Place } from '../../yaml/tree';
 import { patchesOf, type TalosCluster } from '../model';
+import { MAIN_KIND } from '../names';
+import type { Patch } from '../patch';
+import { allPatches, setsAny, type Setting, settingsAt, targetOf } from '../settings';
 import { hasHostnameDocument } from '../versions';
 
 const missingFile: Rule<TalosCluster> = {
@@ -55,13 +58,27 @@ function misfit(document: Place, configVersion: string): Finding | undefined {
       node.kind === 'list' ? `a configuration for ${configVersion} takes no JSON patch` : 'a patch is not text';
     return { at: document, message, help: 'write the settings as they stand in a machine configuration' };
   }
+  if (document.has('kind') !== document.has('apiVersion')) {
+    const at = document.get(document.has('kind') ? 'kind' : 'apiVersion').key;
+    return {
+      at,
+      message: 'a document needs both `apiVersion` and `kind`',
+      help: 'write `apiVersion: v1alpha1` and its `kind`',
+    };
+  }
+  const odd = document.items.find(
+    (item) => !/^(add|remove|replace|move|copy|test)$/.test(item.textAt('op') ?? '') || !item.has('path'),
+  );
+  if (odd) {
+    const help = 'give it an `op` and a `path`, or write the settings as a map, without the `-`';
+    return { at: odd, message: 'a list is a JSON patch, and this is not one of its operations', help };
+  }
   const help = "remove it: a node's host name is that of its machine";
   if (hasDocuments && document.has('machine', 'network', 'hostname')) {
     const message = `a configuration for ${configVersion} has no \`machine.network.hostname\``;
     return { at: document.get('machine', 'network', 'hostname').key, message, help };
   }
-  const kind = document.get('kind').node;
-  if (!hasDocuments && kind.kind === 'scalar' && kind.text === 'HostnameConfig') {
+  if (!hasDocuments && document.textAt('kind') === 'HostnameConfig') {
     return {
       at: document.get('kind'),
       message: `a configuration for ${configVersion} has no \`HostnameConfig\``,
@@ -71,35 +88,67 @@ function misfit(document: Place, configVersion: string): Finding | undefined {
   return undefined;
 }
 
-const badPatch: Rule<TalosCluster> = {
+export const BAD_PATCH: RuleInfo = {
   name: 'bad-patch',
   severity: 'error',
-  why: 'The form of a patch depends on `config_version`. Talos would refuse this one, perhaps only when the machines exist.',
+  why: "The form of a patch depends on `config_version` and on the patches before it, and its keys on the nodes' Talos. Talos would refuse this one, perhaps only when the machines exist.",
+};
+
+const badPatch: Rule<TalosCluster> = {
+  ...BAD_PATCH,
   check: (cluster) =>
     patchesOf(cluster).flatMap(({ documents }) =>
       documents.flatMap((each) => misfit(each, cluster.configVersion) ?? []),
     ),
 };
 
-const CONTROL_PLANE_KEYS = [
-  ['cluster', 'etcd'],
-  ['machine', 'features', 'kubernetesTalosAPIAccess'],
-];
+const jsonPatchTooLate: Rule<TalosCluster> = {
+  ...BAD_PATCH,
+  *check({ groups, configVersion }) {
+    for (const group of hasHostnameDocument(configVersion) ? [] : groups) {
+      let added: Place | undefined;
+      for (const document of allPatches(group).flatMap(({ documents }) => documents)) {
+        if (document.has('kind') && !document.has('$patch')) added ??= document.get('kind');
+        if (!added || document.node.kind !== 'list') continue;
+        yield {
+          at: document,
+          first: added,
+          message: 'a configuration of several documents takes no JSON patch',
+          help: 'name this patch before the one that adds a document, or write the settings as they stand in a machine configuration',
+        };
+      }
+    }
+  },
+};
+
+const CONTROL_PLANE_KEYS = ['cluster.etcd', 'machine.features.kubernetesTalosAPIAccess'];
+/** A worker ignores these sections, but lacks them, so a JSON patch finds nothing there to work on. */
+const CONTROL_PLANE_SECTIONS = ['apiServer', 'controllerManager', 'scheduler', 'etcd', 'proxy'];
+
+function* absentTargets(patches: readonly Patch[], hasCilium: boolean): Iterable<Setting> {
+  for (const [index, patch] of patches.entries()) {
+    for (const operation of patch.documents.flatMap(({ items }) => items)) {
+      const [top, section = ''] = targetOf(operation);
+      if (top !== 'cluster' || !CONTROL_PLANE_SECTIONS.includes(section)) continue;
+      const isMade = (section === 'proxy' && hasCilium) || setsAny(patches.slice(0, index + 1), `cluster.${section}`);
+      if (isMade) continue;
+      yield { path: [MAIN_KIND, top, section], at: operation.get('path'), patch };
+    }
+  }
+}
 
 const controlPlanePatch: Rule<TalosCluster> = {
   name: 'control-plane-patch-on-worker',
   severity: 'error',
-  why: 'A worker refuses a configuration with settings that only a control plane can have.',
-  *check({ groups }) {
-    const patches = groups.flatMap((group) =>
-      group.role === 'worker' ? [...group.patches, ...group.patchesAfterBoot] : [],
-    );
-    for (const { documents, at } of patches) {
-      for (const document of documents) {
-        for (const path of CONTROL_PLANE_KEYS.filter((keys) => document.has(...keys))) {
-          const message = `\`${path.join('.')}\` would reach a worker`;
-          yield { at: document.get(...path).key, first: at, message, help: 'move it to a patch of `control_planes`' };
-        }
+  why: 'A worker refuses a configuration with settings that only a control plane can have, and a JSON patch for a section that it lacks.',
+  *check({ groups, cilium, configVersion }) {
+    for (const patches of groups.filter(({ role }) => role === 'worker').map(allPatches)) {
+      const refused = CONTROL_PLANE_KEYS.flatMap((path) => settingsAt(patches, path));
+      // A later configuration takes no JSON patch at all.
+      const absent = hasHostnameDocument(configVersion) ? [] : absentTargets(patches, cilium !== undefined);
+      for (const { path, at, patch } of [...refused, ...absent]) {
+        const message = `\`${path.slice(1).join('.')}\` would reach a worker`;
+        yield { at: at.key, first: patch.at, message, help: 'move it to a patch of `control_planes`' };
       }
     }
   },
@@ -144,6 +193,7 @@ export const patchRules = [
   unknownSecret,
   reservedSecret,
   badPatch,
+  jsonPatchTooLate,
   controlPlanePatch,
   repeatedPatch,
   userDataTooLarge,

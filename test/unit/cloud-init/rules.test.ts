@@ -57,6 +57,7 @@ describe('settings', () => {
   testRule('bad-cloud-init', 'a command with a colon', config('bootcmd:\n  - «echo a: b|"echo a: b"»'));
   testRule('bad-cloud-init', 'a command that is a boolean', config('runcmd: [«true|"true"», [sleep, 5]]'));
   testRule('bad-cloud-init', 'one command, and no list', config('runcmd: «reboot|[reboot]»'));
+  testRule('bad-cloud-init', 'a list of settings', config('«- |»timezone: UTC'));
   testRule('bad-cloud-init', 'no space after the colon', config('timezone:«| »UTC'));
   testRule('bad-cloud-init', 'once for a Hetzner pool', onHetzner('runcmd: [«echo a: b|echo a»]'));
   testRule('doubtful-cloud-init', 'a misspelt key', config('«runcmds|runcmd»: [reboot]'));

@@ -1,27 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { diagnose, exampleText, testRule } from '../../support/sites';
-
-/** A reference site with some of its text replaced: `[file, from, to]`. An empty `from` appends. */
-function variant(example: string, edits: [string, string, string][], added: Record<string, string> = {}) {
-  const files = { ...added };
-  for (const [file, from, to] of edits) {
-    const text = files[file] ?? exampleText(example, file);
-    if (!text.includes(from)) throw new Error(`${file} does not hold ${from}`);
-    files[file] = from ? text.replace(from, () => to) : text + to;
-  }
-  return [files, { example }] as const;
-}
-
-type Edits = [string, string, string][];
-const onProxmox = (rule: string, title: string, edits: Edits, added?: Record<string, string>) =>
-  testRule(rule, title, ...variant('proxmox-talos', edits, added));
-const onHetzner = (rule: string, title: string, edits: Edits, added?: Record<string, string>) =>
-  testRule(rule, title, ...variant('hetzner-talos', edits, added));
-const talos = (from: string, to: string): Edits[number] => ['talos.yaml', from, to];
-const proxmox = (from: string, to: string): Edits[number] => ['proxmox.yaml', from, to];
-const hetzner = (from: string, to: string): Edits[number] => ['hetzner.yaml', from, to];
-const inCluster = (line: string) => talos('    control_planes:', `    ${line}\n    control_planes:`);
-const inWorkers = (line: string) => talos('[talos-worker-*]', `[talos-worker-*]\n        ${line}`);
+import { type Edits, hetzner, inCluster, inWorkers, onHetzner, onProxmox, proxmox, talos } from './sites';
 
 const threeControlPlanes: Edits = [
   proxmox('', '  talos-cp-2: { vmid: 302, ip: 192.168.8.22/24, node: pve2 }\n'),
@@ -81,6 +60,12 @@ describe('nodes', () => {
   onProxmox('extensions-with-schematic', 'both', [
     talos('      schedulable: true', `      «extensions: [siderolabs/a]|»\n      schematic_id: ${'ab'.repeat(32)}`),
   ]);
+  onProxmox('unknown-extension', 'misspelt', [inWorkers('extensions: [siderolabs/iscsi-«tool|tools»]')]);
+  onProxmox('unknown-extension', 'of a later Talos', [inWorkers('extensions: [siderolabs/«nfs-utils|nfsd»]')]);
+  onProxmox('unknown-extension', 'unless the factory is your own', [
+    talos('', '«|image_factory_url: https://factory.example.org»\n'),
+    inWorkers('extensions: [siderolabs/mine] # here'),
+  ]);
   onProxmox('restricted-worker-label', 'a role', [inWorkers('labels: { «node-role|node».kubernetes.io/gpu: "" }')]);
   onProxmox('nvidia-extensions', 'two branches', [
     inWorkers('extensions: [siderolabs/nonfree-kmod-nvidia, siderolabs/nvidia-container-toolkit-«production|lts»]'),
@@ -103,6 +88,10 @@ describe('nodes', () => {
     'no workers',
     alone('    control_planes: { machines: [talos-cp-1]«|, schedulable: true» }'),
   );
+  testRule('nothing-schedulable', 'unless a patch allows it', {
+    ...alone('    control_planes: { machines: [talos-cp-1], patches: [a.yaml] } # here'),
+    'a.yaml': 'cluster: { allowSchedulingOnControlPlanes: «false|true» }',
+  });
   testRule(
     'no-announcing-node',
     'no workers',
@@ -177,6 +166,22 @@ describe('add-ons', () => {
   onProxmox('controller-off-hetzner', 'VMs', [inCluster('«hcloud_controller: { version: 1.35.0 }|»')]);
 });
 
+describe('Helm values', () => {
+  const values = (text: string) => [talos('hubble: true', `hubble: true\n      values: { ${text} }`)];
+  onProxmox('overrides-own-setting', 'announcements off', values('l2announcements: { enabled: «false|true» }'));
+  onProxmox('overrides-own-setting', 'announcements removed', values('l2announcements: «null|{ leaseDuration: 30s }»'));
+  onProxmox('overrides-own-setting', 'nothing in place of kube-proxy', values('kubeProxyReplacement: «"false"|true»'));
+  onProxmox('overrides-own-setting', 'Hubble off', values('hubble: { «enabled: no|ui: { enabled: no }» }'));
+  onProxmox(
+    'overrides-own-setting',
+    'a capability that Talos withholds',
+    values('securityContext: { capabilities: { ciliumAgent: [NET_ADMIN«, SYS_MODULE|»] } }'),
+  );
+  onHetzner('overrides-own-setting', 'a controller without the network', [
+    talos('version: 1.35.0', 'version: 1.35.0\n      values: { networking: { enabled: «false|true» } }'),
+  ]);
+});
+
 describe('patches', () => {
   const patched = (rule: string, title: string, text: string) =>
     onHetzner(rule, title, [], { 'patches/image-gc.yaml': text });
@@ -189,7 +194,7 @@ describe('patches', () => {
     ['patches/encrypt-system.yaml', '${volume_passphrase}', '${volume_pass«|phrase»}'],
   ]);
   patched('unknown-secret', 'in a block of text', 'machine:\n  env:\n    A: |\n      $${HOME}\n      «|$»${HOME}\n');
-  patched('yaml-syntax', 'in a second document', 'machine: {}\n---\n# A note.\nkind: «a: b|a»\n');
+  patched('yaml-syntax', 'in a second document', 'machine: {}\n---\n# A note.\ndebug: «a: b|true»\n');
   patched('duplicate-key', 'a key twice', 'machine: {}\n«machine|cluster»: {}\n');
   patched('bad-patch', 'a JSON patch for 1.12', '«- { op: remove, path: /machine/time }|machine: {}»\n');
   patched(
