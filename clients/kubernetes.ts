@@ -4,18 +4,22 @@ import type { Machine } from '../config/machines/model';
 import { SiteformError } from '../lib/errors';
 import { allOf } from '../lib/wording';
 
-interface NodeList {
-  readonly items: readonly {
-    readonly metadata: { readonly name: string };
-    readonly status: {
-      readonly conditions?: readonly { readonly type: string; readonly status: string }[];
-      readonly nodeInfo?: { readonly bootID?: string };
-    };
-  }[];
+interface Node {
+  readonly metadata: { readonly name: string; readonly annotations?: Readonly<Record<string, string>> };
+  readonly spec?: { readonly unschedulable?: boolean };
+  readonly status: {
+    readonly conditions?: readonly { readonly type: string; readonly status: string }[];
+    readonly nodeInfo?: { readonly bootID?: string };
+  };
 }
+
+/** The nodes that are ready, by name. */
+type Ready = ReadonlyMap<string, Node>;
 
 /** For a while after it has gone down, Kubernetes still calls a node ready. This is longer than that while. */
 const STALE_MS = 60_000;
+/** Tells a node that siteform has cordoned, even in a deploy that was cut short, from one that somebody else has. */
+const DRAINED = 'siteform/drained';
 
 /** The nodes of a Kubernetes cluster, as its API sees them. */
 export class ClusterNodes {
@@ -25,45 +29,85 @@ export class ClusterNodes {
     private readonly timeoutS: number,
   ) {}
 
-  /** Waits until the machines are ready, and returns for each the id of its present boot. */
-  ready(machines: readonly Machine[]): Promise<ReadonlyMap<string, string>> {
-    return this.waitFor(machines, () => true);
+  /** Waits until the machines are ready, and returns those of `all` that then are. */
+  async ready(machines: readonly Machine[], all: readonly Machine[]): Promise<Machine[]> {
+    const ready = await this.waitFor(machines, machines.length);
+    return all.filter((machine) => ready.has(nodeName(machine)));
   }
 
-  /** Waits until the machines are ready, after one of them has been restarted since it had the given boot ids. */
-  async readyAgain(
-    machines: readonly Machine[],
-    restarted: Machine,
-    before: ReadonlyMap<string, string>,
-  ): Promise<void> {
-    const [name, since] = [nodeName(restarted), Date.now()];
-    await this.waitFor(machines, (boots) => boots.get(name) !== before.get(name) || Date.now() - since > STALE_MS);
+  /** Waits until so many of the machines are ready. */
+  async enough(machines: readonly Machine[], needed: number): Promise<void> {
+    await this.waitFor(machines, needed);
   }
 
-  private async waitFor(
-    machines: readonly Machine[],
-    isFresh: (boots: ReadonlyMap<string, string>) => boolean,
-  ): Promise<ReadonlyMap<string, string>> {
+  /** The id of a machine's present boot. Undefined if it is not ready. */
+  async bootOf(machine: Machine): Promise<string | undefined> {
+    const node = (await this.waitFor([], 0)).get(nodeName(machine));
+    return node && (node.status.nodeInfo?.bootID ?? '');
+  }
+
+  /** Waits until a machine is ready, after a restart that has ended the given boot. */
+  async readyAgain(machine: Machine, boot: string): Promise<void> {
+    const since = Date.now();
+    const isFresh = (ready: Ready): boolean =>
+      ready.get(nodeName(machine))?.status.nodeInfo?.bootID !== boot || Date.now() - since > STALE_MS;
+    await this.waitFor([machine], 1, isFresh);
+  }
+
+  /** Evicts its pods, as far as their disruption budgets allow. If they do not, it is put back to work, and this throws. */
+  async drain(machine: Machine): Promise<void> {
+    const name = nodeName(machine);
+    const isCordoned = (await this.waitFor([], 0)).get(name)?.spec?.unschedulable;
+    if (!isCordoned) await this.change(['annotate', '--overwrite', 'node', name, `${DRAINED}=true`]);
+    const flags = ['--ignore-daemonsets', '--delete-emptydir-data', `--timeout=${Math.max(1, this.timeoutS)}s`];
+    await this.change(['drain', name, ...flags]).catch(async (error: unknown) => {
+      await this.undrain([machine]);
+      throw error;
+    });
+  }
+
+  /** Uncordons those of the machines that `drain` has cordoned. */
+  async undrain(machines: readonly Machine[]): Promise<void> {
+    const ready = await this.waitFor([], 0);
+    for (const name of machines.map(nodeName).filter((name) => ready.get(name)?.metadata.annotations?.[DRAINED])) {
+      await this.change(['uncordon', name]);
+      await this.change(['annotate', 'node', name, `${DRAINED}-`]);
+    }
+  }
+
+  private async change(args: readonly string[]): Promise<void> {
+    const { failed, stderr } = await execa('kubectl', ['--kubeconfig', this.kubeconfig, ...args], { reject: false });
+    if (failed)
+      throw this.failure(`\`kubectl ${args.join(' ')}\` failed in the cluster \`${this.cluster}\`:\n${stderr}`);
+  }
+
+  private async waitFor(machines: readonly Machine[], needed: number, isFresh = (_: Ready) => true): Promise<Ready> {
     const deadline = Date.now() + this.timeoutS * 1000;
     for (;;) {
       const args = ['--kubeconfig', this.kubeconfig, '--request-timeout=10s', 'get', '--raw', '/api/v1/nodes'];
       const { failed, stdout, stderr } = await execa('kubectl', args, { reject: false });
-      const nodes = failed ? [] : (JSON.parse(stdout) as NodeList).items;
-      const ready = nodes.filter(({ status }) =>
-        status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True'),
-      );
-      const boots = new Map(ready.map(({ metadata, status }) => [metadata.name, status.nodeInfo?.bootID ?? '']));
-      const late = machines.map(nodeName).filter((name) => !boots.has(name));
-      if (late.length === 0 && isFresh(boots)) return boots;
-      if (late.length > 0 && Date.now() > deadline) {
+      const nodes: readonly Node[] = failed ? [] : JSON.parse(stdout).items;
+      const ready = new Map(nodes.filter(isReady).map((node) => [node.metadata.name, node]));
+      const late = machines.map(nodeName).filter((name) => !ready.has(name));
+      const areEnough = !failed && machines.length - late.length >= needed;
+      if (areEnough && isFresh(ready)) return ready;
+      if (!areEnough && Date.now() > deadline) {
         const reason = failed ? `its API does not answer: ${stderr}` : `these nodes are not ready: ${allOf(late)}`;
-        throw new SiteformError(
-          `the cluster \`${this.cluster}\` is not healthy after ${this.timeoutS} s, as ${reason}`,
-        );
+        throw this.failure(`the cluster \`${this.cluster}\` is not healthy after ${this.timeoutS} s, as ${reason}`);
       }
       await sleep(2000);
     }
   }
+
+  private failure(message: string): SiteformError {
+    const advice =
+      'Once that is put right, run `siteform up` again. With --no-verify it goes on without asking Kubernetes.';
+    return new SiteformError(`${message}\n${advice}`);
+  }
+}
+
+function isReady({ status }: Node): boolean {
+  return status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
 }
 
 function nodeName(machine: Machine): string {

@@ -1,22 +1,22 @@
 import type { Command } from 'commander';
+import type { Wishes } from '../../operations/platforms/platform';
 import { askToApply } from '../approval';
-import { outOption } from '../options';
+import { outOption, withClaims } from '../options';
 import { requireSite } from '../sites';
 
 export function addDown(program: Command): void {
-  program
-    .command('down')
+  withClaims(program.command('down'))
     .description('destroy everything in a site, with its data')
     .argument('<site>')
     .option('--confirm <site>', "the site's name, in place of typing it")
     .addOption(outOption())
-    .action(async (name: string, { confirm, out }: { confirm?: string; out: string }) => {
+    .action(async (name: string, { confirm, ...options }: Wishes & { confirm?: string; out: string }) => {
       const site = requireSite(program, name);
       const question = `This cannot be undone. Type the site's name, ${site.name}, to go on:`;
       const { down } = await import('../../operations/deploy/down');
       await down(
         site,
-        { out },
+        options,
         askToApply(question, (answer) => answer === site.name, confirm),
       );
     });

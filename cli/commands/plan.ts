@@ -1,29 +1,27 @@
 import type { Command } from 'commander';
 import type { Redactor } from '../../clients/secrets';
 import type { Site } from '../../config/model';
+import type { Wishes } from '../../operations/platforms/platform';
 import { renderReview, REVIEW_FORMATS, type ReviewFormat } from '../../operations/review/render';
 import type { Review } from '../../operations/review/review';
-import { allowDestroyOption, formatOption, outOption } from '../options';
+import { formatOption, outOption, withWishes } from '../options';
 import { usesColor } from '../output';
 import { requireSite } from '../sites';
 
-interface Options {
+interface Options extends Wishes {
   readonly out: string;
   readonly format: ReviewFormat;
   readonly from?: string;
-  readonly allowDestroy: string[];
   readonly oneAtATime?: boolean;
   readonly detailedExitcode?: boolean;
 }
 
 export function addPlan(program: Command): void {
-  program
-    .command('plan')
+  withWishes(program.command('plan'))
     .description('show what a deploy would create, change, restart and lose, and refuse what was not meant')
     .argument('<site>')
     .addOption(formatOption(REVIEW_FORMATS))
     .option('--from <file>', 'review a plan that `show -json` has saved')
-    .addOption(allowDestroyOption())
     .option('--one-at-a-time', 'judge the restarts of voters as `up` makes them, and not as `cdktf deploy` would')
     .option('--detailed-exitcode', 'exit with 2 if anything would change')
     .addOption(outOption())
@@ -37,19 +35,21 @@ export function addPlan(program: Command): void {
 
 async function reviewOf(site: Site, options: Options): Promise<{ review: Review; redactor: Redactor }> {
   if (options.from !== undefined) {
-    const [{ readSavedPlan }, { reviewPlan }] = await Promise.all([
+    const [{ readSavedPlan }, { reviewPlan }, { Things }, { KINDS }] = await Promise.all([
       import('../../operations/review/saved'),
       import('../../operations/review/review'),
+      import('../../operations/review/things'),
+      import('../../operations/platforms'),
     ]);
     const { plan, redactor } = readSavedPlan(site, options.from);
-    return { review: reviewPlan(site, plan, options), redactor };
+    return { review: reviewPlan(new Things(site, KINDS), plan, options), redactor };
   }
   const [{ Session }, { propose }] = await Promise.all([
     import('../../operations/deploy/session'),
-    import('../../operations/deploy/prepare'),
+    import('../../operations/deploy/propose'),
   ]);
   return Session.run(site, 'plan', options, async (session) => {
-    const { review } = await propose(session, 'plan', options);
+    const { review } = await propose(session, options);
     return { review, redactor: session.redactor };
   });
 }

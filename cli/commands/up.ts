@@ -1,25 +1,25 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import type { Wishes } from '../../operations/platforms/platform';
 import { askToApply } from '../approval';
-import { allowDestroyOption, outOption } from '../options';
+import { namesOption, outOption, withWishes } from '../options';
 import { requireSite } from '../sites';
 
-interface Options {
+interface Options extends Wishes {
   readonly out: string;
   readonly yes?: boolean;
-  readonly allowDestroy: string[];
+  readonly allowPowerCut: string[];
   readonly verify: boolean;
   readonly timeout: number;
 }
 
 export function addUp(program: Command): void {
-  program
-    .command('up')
+  withWishes(program.command('up'))
     .description('review the plan, apply it, and verify the clusters')
     .argument('<site>')
     .option('-y, --yes', 'apply without asking')
-    .addOption(allowDestroyOption())
+    .addOption(namesOption('--allow-power-cut <name>', 'cut the power of this machine if it does not shut down'))
     .option('--no-verify', "do not wait for the clusters' nodes to be ready")
-    .option('--timeout <seconds>', 'how long to wait for them', seconds, 600)
+    .option('--timeout <seconds>', 'how long to wait for them, and for a machine to shut down', seconds, 600)
     .addOption(outOption())
     .action(async (name: string, { yes, timeout, ...options }: Options) => {
       const site = requireSite(program, name);

@@ -12,13 +12,22 @@ export interface SavedPlan {
   readonly warnings: readonly string[];
 }
 
+export class EngineError extends SiteformError {}
+
 /** OpenTofu or Terraform, at work in one stack's folder. No error that it throws holds a secret. */
 export class Engine {
   constructor(
     private readonly program: string,
-    private readonly dir: string,
+    readonly dir: string,
     private readonly redactor: Redactor,
+    /** The folder that messages name. */
+    private readonly home = dir,
   ) {}
+
+  /** The same engine at work in a copy of its folder. */
+  inCopy(dir: string): Engine {
+    return new Engine(this.program, dir, this.redactor, this.dir);
+  }
 
   async init(): Promise<void> {
     // The lock file in the output folder must follow the versions that siteform pins.
@@ -90,16 +99,16 @@ export class Engine {
     return found.warning;
   }
 
-  private failure([command]: readonly string[], output: string): SiteformError {
+  private failure([command]: readonly string[], output: string): EngineError {
     const text = output.trim();
     if (!text.includes('Error acquiring the state lock')) {
-      return new SiteformError(this.redactor.redact(`${this.program} ${command} failed:\n${text}`));
+      return new EngineError(this.redactor.redact(`${this.program} ${command} failed:\n${text}`));
     }
     const field = (name: string): string | undefined => new RegExp(`\\b${name}: +(\\S.*)`).exec(text)?.[1];
     const id = field('ID') ?? /ID=([\w-]+)/.exec(text)?.[1];
     const holder = field('Who') ? `, by ${field('Who')} since ${field('Created')}` : '';
     const advice = `Another deploy may be running. If none is, the lock is stale. Clear it with:`;
-    const unlock = `${this.program} -chdir=${shownPath(this.dir)} force-unlock ${id}`;
-    return new SiteformError(this.redactor.redact(id ? `the state is locked${holder}.\n${advice}\n  ${unlock}` : text));
+    const unlock = `${this.program} -chdir=${shownPath(this.home)} force-unlock ${id}`;
+    return new EngineError(this.redactor.redact(id ? `the state is locked${holder}.\n${advice}\n  ${unlock}` : text));
   }
 }

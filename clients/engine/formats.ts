@@ -26,7 +26,6 @@ export interface ResourceChange {
 /** `show -json PLAN` */
 export interface Plan {
   readonly format_version: string;
-
   readonly errored?: boolean;
   readonly variables?: Readonly<Record<string, { readonly value: unknown }>>;
   readonly resource_changes?: readonly ResourceChange[];
@@ -60,3 +59,8 @@ export interface Message {
 
 export const VM = 'proxmox_virtual_environment_vm';
 export const CONTAINER = 'proxmox_virtual_environment_container';
+
+/** The blocks of one name. A stack may write a single one without its list, and a state may hold a gap as null. */
+export function blocks(values: Values | null | undefined, name: string): readonly Values[] {
+  return [values?.[name] ?? []].flat().map((block) => (block ?? {}) as Values);
+}

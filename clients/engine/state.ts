@@ -4,6 +4,8 @@ export interface StateInstance {
   status?: 'tainted';
   schema_version: number;
   attributes: Record<string, unknown>;
+  /** The addresses that it waited for when it was last applied. */
+  dependencies?: string[];
 }
 
 export interface StateResource {
@@ -17,10 +19,10 @@ export interface StateResource {
 /** `state pull`. What is not named here is passed on unchanged. */
 export interface State {
   readonly version: number;
-
   readonly serial: number;
   readonly lineage: string;
-  readonly resources: StateResource[];
+  readonly outputs?: Readonly<Record<string, { readonly value: unknown }>>;
+  resources: StateResource[];
 }
 
 /** Reads what `state pull` printed. Undefined if no state was ever written. */
@@ -31,4 +33,14 @@ export function parseState(text: string): State | undefined {
 
 export function emptyState(): State {
   return { version: 4, serial: 0, lineage: randomUUID(), resources: [] };
+}
+
+/** The managed resources by address. Of one with `for_each`, the last instance. */
+export function instancesIn(state: State): Map<string, StateInstance> {
+  const managed = state.resources.filter(({ mode }) => mode === 'managed');
+  return new Map(managed.flatMap(({ type, name, instances }) => instances.map((each) => [`${type}.${name}`, each])));
+}
+
+export function forget(state: State, address: string): void {
+  state.resources = state.resources.filter(({ mode, type, name }) => mode === 'data' || `${type}.${name}` !== address);
 }

@@ -66,6 +66,11 @@ export class ProxmoxApi {
     await this.finish(await this.call('PUT', path, params));
   }
 
+  /** As `put`. */
+  async post(path: string, params?: Params): Promise<void> {
+    await this.finish(await this.call('POST', path, params));
+  }
+
   /** Every VM, container and template that the credentials may audit, by rising VMID. */
   async guests(): Promise<LiveGuest[]> {
     const guests = await this.get<LiveGuest[]>('/cluster/resources', { type: 'vm' });
@@ -127,9 +132,9 @@ export class ProxmoxApi {
       const { status, exitstatus = '' } = await this.get<{ status: string; exitstatus?: string }>(path);
       if (status === 'running') continue;
       if (/^(OK|WARNINGS)/.test(exitstatus)) return;
-      throw new SiteformError(`${task} failed: ${exitstatus}`);
+      throw new ApiError(`${task} failed: ${exitstatus}`);
     }
-    throw new SiteformError(`${task} still runs after ${TASK_TIMEOUT_S / 60} minutes`);
+    throw new ApiError(`${task} still runs after ${TASK_TIMEOUT_S / 60} minutes`);
   }
 }
 

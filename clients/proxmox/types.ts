@@ -14,6 +14,8 @@ export interface LiveGuest {
   readonly tags?: string;
   readonly pool?: string;
   readonly lock?: string;
+  /** Present if HA knows it. */
+  readonly hastate?: string;
 }
 
 /** A guest's options and devices. A device is a property string. */

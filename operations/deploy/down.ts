@@ -1,13 +1,18 @@
 import type { Site } from '../../config/model';
 import { SiteformError } from '../../lib/errors';
 import { allOf } from '../../lib/wording';
-import { propose } from './prepare';
-import { applyWithProgress } from './progress';
+import type { Wishes } from '../platforms/platform';
+import { applyProposal } from './apply';
+import { propose } from './propose';
 import { removeCredentials } from './saved-credentials';
 import { Session, type SessionOptions } from './session';
 import type { Approval } from './up';
 
-export function down(site: Site, options: SessionOptions, approve: Approval): Promise<void> {
+export function down(
+  site: Site,
+  options: SessionOptions & Pick<Wishes, 'claim' | 'claimState'>,
+  approve: Approval,
+): Promise<void> {
   const volumes =
     site.hetzner?.servers.flatMap((server) => server.volumes.map(({ id, protect }) => ({ name: id, protect }))) ?? [];
   const kept = [...site.machines.values(), ...volumes, ...(site.hetzner?.loadBalancers ?? [])]
@@ -20,9 +25,9 @@ export function down(site: Site, options: SessionOptions, approve: Approval): Pr
   }
 
   return Session.run(site, 'down', options, async (session) => {
-    const { plan, review } = await propose(session, 'down', { destroyAll: true });
-    await approve(review, session);
-    await applyWithProgress(session, plan);
+    const proposal = await propose(session, { ...options, destroyAll: true });
+    await approve(proposal.review, session);
+    await applyProposal(proposal);
     for (const file of removeCredentials(site)) console.log(`Removed ${file}`);
     console.log(`\n${site.name} is down.`);
   });

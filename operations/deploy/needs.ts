@@ -3,8 +3,7 @@ import { kubernetesClusters } from '../../config/kubernetes/clusters';
 import type { Site } from '../../config/model';
 import { SiteformError } from '../../lib/errors';
 import { planSteps } from '../../steps/plan';
-
-export type Command = 'plan' | 'up' | 'down';
+import type { Command } from '../platforms/platform';
 
 const isSet = (variable: string): boolean => Boolean(process.env[variable]?.trim());
 

@@ -1,6 +1,5 @@
 import type { SavedPlan } from '../../clients/engine/engine';
 import type { Message } from '../../clients/engine/formats';
-import { Things } from '../review/things';
 import type { Session } from './session';
 
 const VERBS: Readonly<Record<string, readonly [doing: string, done: string]>> = {
@@ -10,22 +9,21 @@ const VERBS: Readonly<Record<string, readonly [doing: string, done: string]>> = 
 };
 
 /** Applies a plan, and tells of each thing as it goes. */
-export async function applyWithProgress({ site, engine, redactor }: Session, plan: SavedPlan): Promise<void> {
-  const things = new Things(site);
+export async function applyWithProgress({ things, engine, redactor }: Session, plan: SavedPlan): Promise<void> {
   const tell = ({ type, hook }: Message): void => {
     if (!hook) return;
     if (type === 'provision_progress' && !hook.output?.startsWith('Executing: ')) {
       console.log(redactor.redact(`    ${hook.output ?? ''}`).trimEnd());
     }
-    const thing = things.of(hook.resource.resource_type, hook.resource.resource_name);
-    const isStep = thing?.kind === 'step';
+    const { kind, name } = things.at(hook.resource.addr);
+    const isStep = kind.role === 'step';
     const [doing, done] = isStep
       ? hook.action === 'create'
         ? ['running', 'ran']
         : []
       : (VERBS[hook.action ?? ''] ?? []);
-    if (!thing || !doing) return;
-    const [subject, seconds] = [`${thing.kind} ${thing.name}`, hook.elapsed_seconds ?? 0];
+    if (kind.role === 'bookkeeping' || !doing) return;
+    const [subject, seconds] = [`${kind.label} ${name}`, hook.elapsed_seconds ?? 0];
     if (type === 'apply_start') console.log(`  ${doing} ${subject}`);
     if (type === 'apply_progress' && !isStep && seconds % 30 === 0)
       console.log(`  still ${doing} ${subject} (${seconds} s)`);

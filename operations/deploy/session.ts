@@ -1,14 +1,22 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
-import { Engine, type SavedPlan } from '../../clients/engine/engine';
+import { basename, dirname, join, resolve } from 'node:path';
+import { onExit } from 'signal-exit';
+import { Engine, EngineError, type SavedPlan } from '../../clients/engine/engine';
+import { Stack } from '../../clients/engine/stack';
+import type { State } from '../../clients/engine/state';
+import { ApiError } from '../../clients/http';
 import { engineName } from '../../clients/programs';
 import { Redactor } from '../../clients/secrets';
 import type { Site } from '../../config/model';
-import { VOUCHED_VMIDS } from '../../config/proxmox/spec/guest';
+import { SiteformError } from '../../lib/errors';
 import { stackFile, synthesize } from '../../stacks/synth';
+import { KINDS } from '../platforms';
+import type { Command } from '../platforms/platform';
+import { Things } from '../review/things';
 import { guardState } from '../state/guard';
-import { type Command, requireNeeds } from './needs';
+import { keepStatePrivate } from '../state/private';
+import { requireNeeds } from './needs';
 
 export interface SessionOptions {
   /** The folder that stacks are written to. */
@@ -21,16 +29,20 @@ export interface SessionOptions {
 export class Session {
   readonly engine: Engine;
   readonly redactor: Redactor;
+  readonly things: Things;
+  private readonly folders: string[] = [];
   /** Only its owner can read it, and it goes when the session ends. */
-  readonly scratch = mkdtempSync(join(tmpdir(), 'siteform-'));
-  private plans = 0;
+  readonly scratch = this.folder(join(tmpdir(), 'siteform-'));
 
   private constructor(
     readonly site: Site,
-    dir: string,
+    readonly command: Command,
+    readonly stack: Stack,
+    private readonly file: string,
   ) {
     this.redactor = Redactor.forSite(site);
-    this.engine = new Engine(engineName(), dir, this.redactor);
+    this.engine = new Engine(engineName(), dirname(file), this.redactor);
+    this.things = new Things(site, KINDS);
   }
 
   static async run<T>(
@@ -41,23 +53,63 @@ export class Session {
   ): Promise<T> {
     synthesize([{ name: site.name, site, diagnostics: [] }], options.out);
     const file = resolve(stackFile(options.out, site.name));
-    const variables = Object.entries<object>(JSON.parse(readFileSync(file, 'utf8')).variable ?? {});
-    const required = variables.filter(([, variable]) => !('default' in variable)).map(([name]) => name);
-    requireNeeds(site, command, required, options.verify ?? false);
+    const stack = new Stack(JSON.parse(readFileSync(file, 'utf8')));
+    const required = Object.entries(stack.json.variable ?? {}).filter(([, variable]) => !('default' in variable));
+    requireNeeds(site, command, Object.keys(Object.fromEntries(required)), options.verify ?? false);
     await guardState(site, { outDir: options.out, engine: engineName(), writes: command !== 'plan' });
 
-    const session = new Session(site, dirname(file));
+    const session = new Session(site, command, stack, file);
+    const cancel = onExit(() => session.close());
     try {
       await session.engine.init();
+      if (command !== 'plan') keepStatePrivate(site.dir);
       return await work(session);
+    } catch (error) {
+      throw session.explained(error);
     } finally {
-      rmSync(session.scratch, { recursive: true, force: true });
+      cancel();
+      session.close();
     }
   }
 
-  /** `vouched` are the guests for which Terraform's own guards are lifted, because the caller has seen to them. */
-  plan(vouched: readonly number[], ...flags: string[]): Promise<SavedPlan> {
-    const variables = vouched.length > 0 ? [`-var=${VOUCHED_VMIDS}=${JSON.stringify(vouched)}`] : [];
-    return this.engine.plan(join(this.scratch, `${this.plans++}.tfplan`), [...variables, ...flags]);
+  /**
+   * Plans an altered stack in a copy of the stack's folder, which itself stays as it was synthesized.
+   * With a `draft`, the plan starts from that in place of the state, and cannot be applied.
+   */
+  async plan(stack: Stack, flags: readonly string[], draft?: State): Promise<SavedPlan> {
+    const home = dirname(this.file);
+    // Beside the stack's own folder, so that relative paths lead to the same files.
+    const dir = this.folder(join(home, '../.plan-'));
+    const link = (entry: string): void => symlinkSync(join(home, entry), join(dir, entry), 'junction');
+    const own = [basename(this.file), ...(draft ? ['.terraform', 'terraform.tfstate'] : [])];
+    for (const entry of readdirSync(home)) if (!own.includes(entry)) link(entry);
+    const terraform = { ...stack.json.terraform, ...(draft && { backend: undefined }) };
+    writeFileSync(join(dir, basename(this.file)), JSON.stringify({ ...stack.json, terraform }));
+
+    const engine = this.engine.inCopy(dir);
+    if (draft) {
+      mkdirSync(join(dir, '.terraform'));
+      link('.terraform/providers');
+      await engine.pushState(draft);
+    }
+    return engine.plan(join(this.scratch, `${basename(dir)}.tfplan`), flags);
+  }
+
+  private folder(prefix: string): string {
+    const dir = mkdtempSync(prefix);
+    this.folders.push(dir);
+    return dir;
+  }
+
+  private close(): void {
+    for (const dir of this.folders) rmSync(dir, { recursive: true, force: true });
+  }
+
+  /** Without secrets, and with a way forward where a tool has failed. */
+  private explained(error: unknown): unknown {
+    if (!(error instanceof SiteformError)) return error;
+    const isOfTool = error instanceof EngineError || error instanceof ApiError;
+    const advice = `\nOnce that is put right, run \`siteform ${this.command} ${this.site.name}\` again.`;
+    return new SiteformError(this.redactor.redact(error.message) + (isOfTool ? advice : ''), error.exitCode);
   }
 }

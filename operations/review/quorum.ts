@@ -1,5 +1,8 @@
-import type { Plan } from '../../clients/engine/formats';
 import type { Change } from './changes';
+import type { Things } from './things';
+
+/** The members of each cluster's etcd, by the cluster's name. */
+export type Voters = Readonly<Record<string, readonly string[]>>;
 
 /** What a plan does to the voters of one cluster's etcd. */
 export interface Disruption {
@@ -10,36 +13,48 @@ export interface Disruption {
   readonly gone: readonly string[];
   /** Those of them that will not come back as the members that they were. */
   readonly leaving: readonly string[];
+  /** Those that are down already. */
+  readonly down: readonly string[];
   /** How many voters may be down together. */
   readonly tolerated: number;
 }
 
-const MACHINES = ['VM', 'container', 'server'];
+export interface Electorate {
+  readonly before: Voters;
+  readonly after: Voters;
+  /** The machines that are not running. */
+  readonly down: readonly string[];
+}
 
-/** For the clusters that exist both before and after the plan. */
-export function disruptionsBy(plan: Plan, changes: readonly Change[]): Disruption[] {
-  const { before, after } = plan.output_changes?.voters ?? {};
-  const next = new Map(Object.entries((after ?? {}) as Record<string, string[]>));
+export function toleratedOf(voters: number): number {
+  return Math.floor((voters - 1) / 2);
+}
+
+/** For the clusters that exist both before and after the changes. */
+export function disruptionsBy(changes: readonly Change[], things: Things, electorate: Electorate): Disruption[] {
   const machines = new Map(
-    changes.filter(({ kind }) => MACHINES.includes(kind)).map((change) => [change.formerName ?? change.name, change]),
+    changes
+      .filter(({ address }) => things.at(address).kind.role === 'machine')
+      .map((change) => [change.formerName ?? change.name, change]),
   );
+  const nameOf = (voter: string): string => machines.get(voter)?.name ?? voter;
 
-  return Object.entries((before ?? {}) as Record<string, string[]>).flatMap(([cluster, voters]) => {
-    const staying = next.get(cluster);
+  return Object.entries(electorate.before).flatMap(([cluster, voters]) => {
+    const staying = electorate.after[cluster];
     if (!staying) return [];
-    const isLeaving = (voter: string): boolean => {
-      const { name = voter, action } = machines.get(voter) ?? {};
-      return !staying.includes(name) || action === 'replace';
-    };
+    const isLeaving = (voter: string): boolean =>
+      !staying.includes(nameOf(voter)) || machines.get(voter)?.action === 'replace';
     const isGone = (voter: string): boolean => isLeaving(voter) || machines.get(voter)?.interruption === 'stop';
-    const restarted = voters.filter((voter) => !isGone(voter)).flatMap((voter) => machines.get(voter) ?? []);
+    const restartOf = (voter: string): Change | undefined =>
+      changes.find(({ name, interruption }) => interruption && name === nameOf(voter));
     return {
       cluster,
       voters: voters.length,
-      restarted: restarted.filter(({ interruption }) => interruption),
+      restarted: voters.filter((voter) => !isGone(voter)).flatMap((voter) => restartOf(voter) ?? []),
       gone: voters.filter(isGone),
       leaving: voters.filter(isLeaving),
-      tolerated: Math.floor((voters.length - 1) / 2),
+      down: voters.filter((voter) => electorate.down.includes(nameOf(voter))),
+      tolerated: toleratedOf(voters.length),
     };
   });
 }

@@ -2,8 +2,9 @@ import colors from 'picocolors';
 import type { Redactor } from '../../clients/secrets';
 import { groupBy } from '../../lib/records';
 import { count } from '../../lib/wording';
-import type { Action, Change, Detail } from './changes';
+import type { Action, Change } from './changes';
 import type { Review } from './review';
+import type { Detail } from './settings';
 import type { Cause } from './things';
 
 export const REVIEW_FORMATS = ['text', 'markdown', 'json'] as const;
@@ -42,7 +43,7 @@ function summary(review: Review): string {
   const parts = byAction(review).map(([action, { length }]) =>
     action === 'run' ? `${count(length, 'step')} to run` : `${length} to ${action}`,
   );
-  const interrupted = review.changes.filter(({ interruption }) => interruption).length;
+  const interrupted = new Set(review.changes.filter(({ interruption }) => interruption).map(({ name }) => name)).size;
   if (interrupted > 0) parts.push(`${count(interrupted, 'machine')} interrupted`);
   return parts.join(', ') || 'no changes';
 }

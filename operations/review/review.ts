@@ -1,7 +1,10 @@
 import type { Plan } from '../../clients/engine/formats';
-import type { Site } from '../../config/model';
+import { allOf } from '../../lib/wording';
 import { type Change, changesOf } from './changes';
-import { type Objection, objectionsTo, type Permissions } from './refusals';
+import type { Objection } from './objection';
+import { type Disruption, disruptionsBy, type Electorate, type Voters } from './quorum';
+import { objectionTo, type Permissions, quorumLoss } from './refusals';
+import type { Things } from './things';
 
 /** What a plan would do to a site, in the site's own terms. It is also what `--format json` prints. */
 export interface Review {
@@ -12,14 +15,51 @@ export interface Review {
   readonly warnings: readonly string[];
 }
 
-export interface ReviewOptions extends Permissions {
-  /** Changes that siteform makes beside the plan's. */
+/** What the live systems add to a plan. A saved plan is reviewed without. */
+export interface Findings {
+  /** In place of the plan's own. */
   readonly changes?: readonly Change[];
+  readonly refusals?: readonly Objection[];
   readonly warnings?: readonly string[];
+  readonly protectedByHand?: readonly string[];
+  readonly electorate?: Electorate;
 }
 
-export function reviewPlan(site: Site, plan: Plan, options: ReviewOptions = {}): Review {
-  const changes = [...changesOf(site, plan), ...(options.changes ?? [])];
-  const { refusals, warnings } = objectionsTo(plan, changes, options);
-  return { site: site.name, changes, refusals, warnings: [...(options.warnings ?? []), ...warnings] };
+export function reviewPlan(things: Things, plan: Plan, options: Permissions & Findings = {}): Review {
+  const { changes = changesOf(things, plan), electorate = electorateIn(plan), refusals = [], warnings = [] } = options;
+  const disruptions = disruptionsBy(changes, things, electorate);
+  const vanished = new Set(
+    plan.resource_drift?.filter(({ change }) => change.actions.includes('delete')).map(({ address }) => address),
+  );
+  return {
+    site: things.site.name,
+    changes,
+    refusals: [
+      ...changes.flatMap((change) => objectionTo(change, { ...options, things, plan, changes }) ?? []),
+      ...refusals,
+      ...disruptions.flatMap((disruption) => quorumLoss(disruption, options) ?? []),
+    ],
+    warnings: [
+      ...warnings,
+      ...changes
+        .filter(({ address, action }) => action === 'create' && vanished.has(address))
+        .map(({ kind, name }) => `The ${kind} \`${name}\` was deleted outside siteform, and is made anew.`),
+      ...disruptions.flatMap((disruption) => [...warningsOf(disruption, things)]),
+    ],
+  };
+}
+
+function electorateIn(plan: Plan): Electorate {
+  const { before, after } = plan.output_changes?.voters ?? {};
+  return { before: (before ?? {}) as Voters, after: (after ?? {}) as Voters, down: [] };
+}
+
+function* warningsOf({ cluster, tolerated, restarted, gone, leaving }: Disruption, { site }: Things): Iterable<string> {
+  if (tolerated === 0 && restarted.length + gone.length > 0) {
+    yield `The cluster \`${cluster}\` has no voter to spare, so its API will be down for a while.`;
+  }
+  // A step takes a k3s voter out of its cluster. Nothing does that for Talos.
+  if (leaving.length > 0 && site.talos?.clusters.some(({ name }) => name === cluster)) {
+    yield `The etcd of \`${cluster}\` would go on counting ${allOf(leaving)}. Unless you have, run \`talosctl reset\` there first.`;
+  }
 }

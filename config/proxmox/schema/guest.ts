@@ -91,6 +91,10 @@ export const guestKeys = {
   tags: z.array(tag).optional().describe("Tags, beside the site's."),
   pool: poolId.optional().describe('Its resource pool, which siteform creates unless `cluster.existing_pools` has it.'),
   started: z.boolean().optional().describe('Whether it runs. Default: true.'),
+  restart: z
+    .enum(['auto', 'never'])
+    .optional()
+    .describe('With `never`, a change that needs a restart is made and left pending. Default: `auto`.'),
   on_boot: z.boolean().optional().describe('Whether it starts with its node. Default: as `started`.'),
   startup: startup.optional().describe("Its place in the node's start order."),
   ...nicKeys,

@@ -41,6 +41,8 @@ export interface GuestOptions {
   readonly protect?: boolean;
   /** @default true */
   readonly started?: boolean;
+  /** `never` leaves a change that needs a restart pending. @default 'auto' */
+  readonly restart?: 'auto' | 'never';
   /** Whether it starts with its node. @default - as `started` */
   readonly onBoot?: boolean;
   readonly startup?: { readonly order?: number; readonly upDelayS?: number; readonly downDelayS?: number };
@@ -84,6 +86,17 @@ export function isStatic(ip: string | undefined): ip is string {
 /** The last line of a guest's description. A clone has its description before it has its tags, so this marks it first. */
 export function ownerNote(ownerTag: string): string {
   return `Managed by siteform (${ownerTag}).`;
+}
+
+/** A guest's note names its VMID too, since a clone of it inherits the note. */
+export function guestNote(ownerTag: string, vmid: number): string {
+  return `${ownerNote(ownerTag)} Made as VMID ${vmid}.`;
+}
+
+/** Absent from the notes of the first release. */
+export function vmidIn(description: unknown): number | undefined {
+  const [, vmid] = /Managed by siteform \(\S+\)\. Made as VMID (\d+)\./.exec(String(description)) ?? [];
+  return vmid === undefined ? undefined : Number(vmid);
 }
 
 /** The tag of the site whose note a description holds. */

@@ -150,10 +150,10 @@ describeAsRoot('a site from up to down', () => {
   });
 
   test('refuses to shrink a mount point', async () => {
-    const { exitCode, stderr } = await lab.withEdits([['size_gb: 1024', 'size_gb: 10']], () =>
+    const { exitCode, stdout } = await lab.withEdits([['size_gb: 1024', 'size_gb: 10']], () =>
       lab.run('up', ['--yes']),
     );
-    expect([exitCode, stderr]).toEqual([1, expect.stringContaining('the mount points of files')]);
+    expect([exitCode, stdout]).toEqual([1, expect.stringContaining('the end of /srv (1024 GB shrink to 10)')]);
   });
 
   test('down respects protection, wants the name, and leaves nothing, though a container has moved and a template is gone', async () => {

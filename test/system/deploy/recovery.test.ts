@@ -97,8 +97,8 @@ describeAsRoot('the next up', () => {
     lab.pve.call('POST', '/nodes/pve41/qemu/9041/clone', { newid: 103, name: 'theirs', full: 1 });
     lab.pve.requests.length = 0;
     const after = await lab.run('down', ['--confirm', 'lab']);
-    expect([after.exitCode, after.stderr, lab.pve.writes()]).toEqual([
-      1,
+    expect([after.exitCode, after.stdout, lab.pve.writes()]).toEqual([
+      0,
       expect.stringContaining('now holds `theirs`'),
       [],
     ]);

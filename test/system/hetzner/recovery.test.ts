@@ -68,8 +68,7 @@ describeAsRoot('`up`, after a deploy to Hetzner was killed', () => {
     const stranger = api.project.servers[0]!;
     stranger.labels = { site: 'another' };
     const start = api.requests.length;
-    expect(await up()).toMatchObject({ exitCode: 1, all: expect.stringContaining('already used') });
-    expect(writesSince(start)).toEqual(['POST /servers']);
-    expect(project.read('sites/shop/terraform.tfstate')).not.toContain(`"${stranger.id}"`);
+    expect(await up()).toMatchObject({ exitCode: 1, all: expect.stringContaining('refused[name-taken]') });
+    expect(writesSince(start)).toEqual([]);
   });
 });

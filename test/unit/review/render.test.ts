@@ -1,6 +1,8 @@
 import { Redactor } from '../../../clients/secrets';
+import { KINDS } from '../../../operations/platforms';
 import { renderReview, REVIEW_FORMATS } from '../../../operations/review/render';
 import { reviewPlan } from '../../../operations/review/review';
+import { Things } from '../../../operations/review/things';
 import { siteOf } from '../../support/sites';
 
 const site = siteOf({}, { example: 'hetzner-talos' });
@@ -11,7 +13,8 @@ function resource(address: string, actions: string[], before: object | null, aft
   return { address, mode: 'managed', type, name, change: { actions, before, after, ...more } };
 }
 
-const review = (resources: object[], options = {}) => reviewPlan(site, { resource_changes: resources } as any, options);
+const review = (resources: object[], options = {}) =>
+  reviewPlan(new Things(site, KINDS), { resource_changes: resources } as any, options);
 const server = { server_type: 'cpx32', location: 'nbg1', network: [{ ip: '10.0.1.2' }] };
 
 describe('a plan for Hetzner', () => {

@@ -1,0 +1,112 @@
+import { isPlain } from '../../lib/records';
+import { blocks } from './formats';
+
+export type Block = Record<string, unknown>;
+type Section = Record<string, Record<string, Block>>;
+
+interface StackJson {
+  readonly terraform?: Block;
+  readonly variable?: Record<string, Block>;
+  readonly resource?: Section;
+  readonly data?: Section;
+  readonly locals?: Block;
+  moved?: { readonly from: string; readonly to: string }[];
+}
+
+/** A synthesized stack, to read, or to alter for one plan. */
+export class Stack {
+  constructor(readonly json: StackJson) {}
+
+  copy(): Stack {
+    return new Stack(structuredClone(this.json));
+  }
+
+  /** Of its resources. */
+  get addresses(): string[] {
+    return entriesOf(this.json.resource).map(([address]) => address);
+  }
+
+  block(address: string): Block | undefined {
+    const [type = '', name = ''] = address.split('.');
+    return this.json.resource?.[type]?.[name];
+  }
+
+  ignoredIn(address: string): readonly string[] | 'all' {
+    return (blocks(this.block(address), 'lifecycle')[0]?.ignore_changes as string[] | 'all' | undefined) ?? [];
+  }
+
+  /** Has the plan leave these attributes as they are. */
+  ignore(address: string, attributes: readonly string[] | 'all'): void {
+    const ignored = this.ignoredIn(address);
+    this.setIgnored(address, ignored === 'all' || attributes === 'all' ? 'all' : [...ignored, ...attributes]);
+  }
+
+  /** Undoes `ignore`. */
+  heed(address: string, attributes: readonly string[]): void {
+    const ignored = this.ignoredIn(address);
+    this.setIgnored(address, ignored === 'all' ? ignored : ignored.filter((each) => !attributes.includes(each)));
+  }
+
+  /** Takes these out of the `depends_on` of those, which then wait for what these waited for among those. */
+  bypass(these: ReadonlySet<string>, those: ReadonlySet<string>): void {
+    const waitsOf = (address: string): string[] => (this.block(address)?.depends_on as string[] | undefined) ?? [];
+    const around = (address: string): string[] =>
+      these.has(address)
+        ? waitsOf(address)
+            .filter((each) => those.has(each))
+            .flatMap(around)
+        : [address];
+    const waits = [...those].map((address) => [address, [...new Set(waitsOf(address).flatMap(around))]] as const);
+    for (const [address, dependsOn] of waits) Object.assign(this.block(address) ?? {}, { depends_on: dependsOn });
+  }
+
+  /** These resources, with all that they refer to or wait for, however indirectly. */
+  needs(addresses: Iterable<string>): Set<string> {
+    return this.reach(addresses, this.edges());
+  }
+
+  /** These resources, with all that needs one of them. */
+  dependents(addresses: Iterable<string>): Set<string> {
+    const reversed = new Map<string, string[]>();
+    for (const [from, targets] of this.edges()) {
+      for (const to of targets) reversed.set(to, [...(reversed.get(to) ?? []), from]);
+    }
+    return this.reach(addresses, reversed);
+  }
+
+  /** The flags for a plan of these resources alone. The engine would refuse a rename that lies outside them, so those go. */
+  narrowTo(targets: readonly string[]): string[] {
+    const planned = this.needs(targets);
+    this.json.moved = this.json.moved?.filter(({ to }) => planned.has(to.replace(/\[.*/, '')));
+    const former = (this.json.moved ?? []).map(({ from }) => from.replace(/\[.*/, ''));
+    return [...new Set([...targets, ...former])].map((address) => `-target=${address}`);
+  }
+
+  private setIgnored(address: string, ignored: readonly string[] | 'all'): void {
+    const block = this.block(address);
+    if (block) block.lifecycle = { ...blocks(block, 'lifecycle')[0], ignore_changes: ignored };
+  }
+
+  private edges(): Map<string, string[]> {
+    const nodes = new Map<string, unknown>([
+      ...entriesOf(this.json.resource),
+      ...entriesOf(this.json.data).map(([address, block]) => [`data.${address}`, block] as const),
+      ...Object.entries(this.json.locals ?? {}).map(([name, value]) => [`local.${name}`, value] as const),
+    ]);
+    const mentions = (value: unknown): string[] =>
+      JSON.stringify(isPlain(value) ? { ...value, '//': undefined } : value).match(/(data\.)?\w+\.[\w-]+/g) ?? [];
+    return new Map([...nodes].map(([address, value]) => [address, mentions(value).filter((each) => nodes.has(each))]));
+  }
+
+  private reach(start: Iterable<string>, edges: ReadonlyMap<string, readonly string[]>): Set<string> {
+    const found = new Set(start);
+    for (const address of found) for (const next of edges.get(address) ?? []) found.add(next);
+    return new Set([...found].filter((address) => !/^(data|local)\./.test(address)));
+  }
+}
+
+function entriesOf(section: Section = {}): (readonly [address: string, block: Block])[] {
+  return Object.entries(section).flatMap(([type, named]) =>
+    Object.entries(named).map(([name, block]) => [`${type}.${name}`, block] as const),
+  );
+}

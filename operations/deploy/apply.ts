@@ -1,0 +1,124 @@
+import type { SavedPlan } from '../../clients/engine/engine';
+import { SiteformError } from '../../lib/errors';
+import type { Controls } from '../platforms/platform';
+import { type Change, changesOf, deletes } from '../review/changes';
+import { isNamed } from '../review/objection';
+import { surpriseIn } from './approved';
+import type { Clusters } from './clusters';
+import type { PlanOptions } from './planner';
+import { applyWithProgress } from './progress';
+import type { Proposal } from './propose';
+import { type Turn, turnsOf } from './turns';
+
+export interface ApplyOptions {
+  /** The machines whose power may be cut if they do not shut down. */
+  readonly allowPowerCut?: readonly string[];
+  /** How long a machine may take to shut down. */
+  readonly timeoutS: number;
+  readonly clusters: Clusters;
+}
+
+/** Carries out what was reviewed. However that ends, the state is told what has become of each thing. */
+export async function applyProposal(proposal: Proposal, options?: ApplyOptions): Promise<void> {
+  const { planner, draft, review } = proposal;
+  const { session, surveys } = planner;
+  for (const survey of surveys) await survey.recheck?.(review.changes);
+  if (draft) await session.engine.pushState(draft);
+  try {
+    const hasBegun = options !== undefined && (await prepare(proposal, options));
+    // Even a plan with no changes is applied: that records outputs, and writes the state under a new passphrase.
+    const destroy = session.command === 'down';
+    await applyWithProgress(session, draft || hasBegun ? await planPart(proposal, { destroy }) : proposal.plan);
+  } catch (error) {
+    // The first failure is the one to tell, and the next run mends what is left.
+    await planner.mend(review.changes).catch(() => {});
+    throw error;
+  }
+  await planner.mend(review.changes);
+  for (const survey of surveys) for (const note of (await survey.finish?.(review.changes)) ?? []) console.log(note);
+}
+
+/** Does all that cannot be left to one apply. Returns whether there was any. */
+async function prepare(proposal: Proposal, options: ApplyOptions): Promise<boolean> {
+  const { planner, review, voters, waking } = proposal;
+  const turns = turnsOf(review.changes, planner.session.things, voters, waking);
+  const inTurn = new Set(turns.map(({ change }) => change));
+  const edited = review.changes.filter((change) => !inTurn.has(change) && planner.controlsOf(change.address)?.edit);
+
+  await applyNeeds(proposal, [...inTurn, ...edited]);
+  for (const turn of turns) await take(turn, proposal, options);
+  for (const change of edited) await edit(change, planner.controlsOf(change.address));
+  if (edited.length > 0) await planner.mend(edited);
+  await options.clusters.beforeLosing(review.changes.filter(deletes));
+  return turns.length + edited.length > 0;
+}
+
+/** Makes the mappings, images and storages that existing machines are about to use, while those still run. */
+async function applyNeeds(proposal: Proposal, changes: readonly Change[]): Promise<void> {
+  const { planner, review } = proposal;
+  const { stack, things } = planner.session;
+  const machines = new Set(stack.addresses.filter((address) => things.at(address).kind.role === 'machine'));
+  const graph = stack.copy();
+  graph.bypass(machines, machines);
+  const needed = graph.needs(changes.map(({ address }) => address).filter((address) => machines.has(address)));
+  const tooEarly = graph.dependents(review.changes.map(({ address }) => address).filter((each) => machines.has(each)));
+  const targets = review.changes
+    .map(({ address }) => address)
+    .filter((each) => needed.has(each) && !tooEarly.has(each));
+  if (targets.length > 0) await applyWithProgress(planner.session, await planPart(proposal, { targets }));
+}
+
+async function take(turn: Turn, proposal: Proposal, options: ApplyOptions): Promise<void> {
+  const { planner, plan } = proposal;
+  const { address, name, kind, interruption } = turn.change;
+  // Absent where it is the apply itself that restarts the machine.
+  const controls = planner.controlsOf(address);
+  const rejoin = await options.clusters.leave(turn);
+
+  if (controls && interruption) {
+    console.log(`  shutting down ${kind} ${name}`);
+    if (!(await controls.shutDown(options.timeoutS, isNamed(name, options.allowPowerCut)))) {
+      await rejoin({ wasRestarted: false });
+      throw new SiteformError(
+        `\`${name}\` has not shut down within ${options.timeoutS} s, so it was not changed.\n` +
+          `Shut it down yourself, or run \`siteform up ${planner.session.site.name}\` with --allow-power-cut ${name}.`,
+      );
+    }
+  }
+  try {
+    await edit(turn.change, controls);
+    if (controls?.edit) await planner.mend([turn.change]);
+    if (plan.json.resource_changes?.some((each) => each.address === address && each.change.actions[0] !== 'no-op')) {
+      const alter: PlanOptions['alter'] = (stack) => stack.ignore(address, controls?.powerAttributes ?? []);
+      await applyWithProgress(planner.session, await planPart(proposal, { targets: [address], alter }));
+    }
+  } catch (error) {
+    // A change that has failed must not cost the service too.
+    if (interruption !== 'stop') await controls?.start().catch(() => {});
+    throw error;
+  }
+  if (interruption === 'stop') return;
+  if (controls) console.log(`  starting ${kind} ${name}`);
+  await controls?.start();
+  await rejoin({ wasRestarted: true });
+}
+
+async function edit({ kind, name }: Change, controls: Controls | undefined): Promise<void> {
+  if (!controls?.edit) return;
+  console.log(`  editing ${kind} ${name}`);
+  await controls.edit();
+}
+
+/** A later plan must do nothing that the user has not been shown, and must leave restarts to the turns. */
+async function planPart({ planner, plan: shown }: Proposal, options: PlanOptions): Promise<SavedPlan> {
+  const { things, site, command } = planner.session;
+  const plan = await planner.plan(options);
+  const interrupted = changesOf(things, plan.json).find(
+    ({ address, interruption }) => interruption && planner.controlsOf(address),
+  );
+  const surprise = surpriseIn(plan.json, shown.json) ?? interrupted?.address;
+  if (!surprise) return plan;
+  throw new SiteformError(
+    `${surprise} is no longer as in the plan that was shown: run \`siteform ${command} ${site.name}\` again`,
+  );
+}

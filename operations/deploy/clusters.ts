@@ -1,0 +1,122 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ClusterNodes } from '../../clients/kubernetes';
+import { kubernetesClusters } from '../../config/kubernetes/clusters';
+import type { Machine } from '../../config/machines/model';
+import { SiteformError } from '../../lib/errors';
+import { allOf, count } from '../../lib/wording';
+import type { Change } from '../review/changes';
+import { toleratedOf } from '../review/quorum';
+import { fetchKubeconfig } from './credentials';
+import type { Proposal } from './propose';
+import type { Turn } from './turns';
+
+/** Ends a node's turn. */
+export type Rejoin = (outcome: { wasRestarted: boolean }) => Promise<void>;
+
+/** Looks after a site's Kubernetes clusters while their machines come and go. */
+export class Clusters {
+  private readonly nodes = new Map<string, ClusterNodes>();
+
+  constructor(
+    private readonly proposal: Proposal,
+    /** Whether Kubernetes can be asked. Otherwise a node counts as well if its machine runs. */
+    private readonly verifies: boolean,
+    private readonly timeoutS: number,
+  ) {}
+
+  /** Before a turn: counts the voters, or drains a worker. */
+  async leave({ cluster, machine, isVoter, change }: Turn): Promise<Rejoin> {
+    if (cluster === undefined) return async () => {};
+    // A voter that is off may be what keeps the API from answering.
+    if (!change.interruption) return async () => {};
+    if (isVoter) await this.requireQuorum(cluster, [change.formerName ?? machine.name]);
+    const nodes = await this.nodesOf(cluster);
+    const boot = await nodes?.bootOf(machine);
+    // Nothing waits for a node that was not ready before.
+    if (!nodes || boot === undefined) return async () => {};
+    if (!isVoter) {
+      console.log(`  draining ${machine.name}`);
+      await nodes.drain(machine);
+    }
+    return async ({ wasRestarted }) => {
+      if (wasRestarted) {
+        console.log(`  waiting for ${machine.name} to be ready again`);
+        await nodes.readyAgain(machine, boot);
+      }
+      if (!isVoter) await nodes.undrain([machine]);
+    };
+  }
+
+  /** Before the apply that destroys or replaces machines. */
+  async beforeLosing(changes: readonly Change[]): Promise<void> {
+    const { planner, voters, down } = this.proposal;
+    const { things, site } = planner.session;
+    const lost = changes.filter(({ address }) => things.at(address).kind.role === 'machine').map(({ name }) => name);
+    for (const { name } of kubernetesClusters(site)) {
+      const going = voters[name]?.filter((voter) => lost.includes(voter)) ?? [];
+      if (going.some((voter) => !down.includes(voter))) await this.requireQuorum(name, going);
+    }
+  }
+
+  /** Waits for the nodes that this deploy has touched, or for all if it has touched none. Others are only reported. */
+  async verify(cluster: string, members: readonly Machine[], kubeconfig: string): Promise<void> {
+    if (!this.verifies) return;
+    const { review, planner, down, waking } = this.proposal;
+    const { things } = planner.session;
+    const isOff = (machine: Machine): boolean =>
+      ('started' in machine && !machine.started) || (down.includes(machine.name) && !waking.includes(machine.name));
+    const isPlanned = ({ name }: Machine): boolean =>
+      planner.scope.targets?.some((address) => things.at(address).declared?.machine === name) ?? true;
+    const running = members.filter((machine) => !isOff(machine) && isPlanned(machine));
+    const touched = running.filter(({ name }) => review.changes.some((change) => change.name === name));
+    if (running.length === 0) return;
+
+    const nodes = this.connect(cluster, kubeconfig);
+    const ready = await nodes.ready(touched.length > 0 ? touched : running, members);
+    await nodes.undrain(ready);
+    console.log(`The cluster ${cluster} has ${count(ready.length, 'node')} ready.`);
+    const others = members.filter((machine) => !ready.includes(machine)).map(({ name }) => name);
+    if (others.length > 0) console.error(`warning: these nodes of \`${cluster}\` are not ready: ${allOf(others)}`);
+  }
+
+  /** Counts the voters that would remain, by their machines and then by Kubernetes, and throws if they are too few. */
+  private async requireQuorum(cluster: string, going: readonly string[]): Promise<void> {
+    const { planner, voters } = this.proposal;
+    const { site, stack, things } = planner.session;
+    const all = voters[cluster] ?? [];
+    // A cluster with no voter to spare loses its quorum in any case, and the review has said so.
+    const needed = all.length - Math.max(1, toleratedOf(all.length));
+    const running: Machine[] = [];
+    for (const address of stack.addresses) {
+      const { kind, name } = things.at(address);
+      const machine = kind.role === 'machine' ? site.machines.get(name) : undefined;
+      const voter = all.find((each) => each === machine?.name || each === machine?.renamedFrom);
+      if (!machine || voter === undefined || going.includes(voter)) continue;
+      if (await planner.controlsOf(address)?.isRunning()) running.push(machine);
+    }
+    if (running.length < needed) {
+      throw new SiteformError(
+        `the cluster \`${cluster}\` cannot spare ${allOf(going)}: it needs ${count(needed, 'other voter')}, and has ` +
+          `${running.length} running.\nBring the others back, and run \`siteform up ${site.name}\` again.`,
+      );
+    }
+    if (needed > 0) await (await this.nodesOf(cluster))?.enough(running, needed);
+  }
+
+  private async nodesOf(cluster: string): Promise<ClusterNodes | undefined> {
+    if (!this.verifies) return undefined;
+    const { site, engine } = this.proposal.planner.session;
+    return (
+      this.nodes.get(cluster) ?? this.connect(cluster, await fetchKubeconfig(site, cluster, await engine.outputs()))
+    );
+  }
+
+  private connect(cluster: string, kubeconfig: string): ClusterNodes {
+    const file = join(this.proposal.planner.session.scratch, `${cluster}.yaml`);
+    writeFileSync(file, kubeconfig, { mode: 0o600 });
+    const nodes = new ClusterNodes(cluster, file, this.timeoutS);
+    this.nodes.set(cluster, nodes);
+    return nodes;
+  }
+}

@@ -1,0 +1,84 @@
+import type { SavedPlan } from '../../clients/engine/engine';
+import type { Stack } from '../../clients/engine/stack';
+import { emptyState, instancesIn, type State } from '../../clients/engine/state';
+import { LEDGER, ownershipOf } from '../../config/state/ledger';
+import { PLATFORMS } from '../platforms';
+import type { Controls, Survey, Wishes } from '../platforms/platform';
+import type { Change } from '../review/changes';
+import { type Ledger, ledgerIn, planLedger, refuseCopy, writeLedger } from './ledger';
+import { type Scope, scopeOf } from './scope';
+import type { Session } from './session';
+
+export interface PlanOptions {
+  /** Plan only these, and what they need. Other machines stay as they are. @default - the whole scope */
+  readonly targets?: readonly string[];
+  /** A state to plan from, in place of the one that is kept. */
+  readonly draft?: State;
+  readonly destroy?: boolean;
+  /** More to alter in the stack. */
+  readonly alter?: (stack: Stack) => void;
+}
+
+/** Makes the plans of one command, each as the platforms have tailored it, and keeps the state in step. */
+export class Planner {
+  readonly surveys: readonly Survey[];
+  readonly scope: Scope;
+
+  private constructor(
+    readonly session: Session,
+    /** As it was observed. */
+    readonly state: State,
+    private readonly byPlatform: ReadonlyMap<string, Survey>,
+    wishes: Wishes,
+  ) {
+    this.surveys = [...byPlatform.values()];
+    const held = new Map(this.surveys.flatMap(({ held = [] }) => [...held]));
+    this.scope = scopeOf(session.stack, session.things, [...instancesIn(state).keys()], held, wishes);
+  }
+
+  static async observe(session: Session, wishes: Wishes): Promise<Planner> {
+    const { site, things, stack, command } = session;
+    const state = (await session.engine.pullState()) ?? emptyState();
+    const ledger = ledgerIn(state);
+    if (!wishes.claimState) refuseCopy(site, ledger);
+    const surveys = new Map<string, Survey>();
+    for (const platform of PLATFORMS) {
+      const page = ledger?.pages?.[platform.name];
+      const survey = await platform.observe({ ...wishes, command, site, things, stack, state, page });
+      if (survey) surveys.set(platform.name, survey);
+    }
+    return new Planner(session, state, surveys, wishes);
+  }
+
+  plan({ targets = this.scope.targets, draft, destroy, alter }: PlanOptions = {}): Promise<SavedPlan> {
+    const stack = this.session.stack.copy();
+    for (const survey of this.surveys) survey.tailor?.(stack);
+    planLedger(stack, this.ledger());
+    alter?.(stack);
+    if (destroy) return this.session.plan(stack, ['-destroy'], draft);
+
+    const rebuilt = this.scope.rebuilt.filter((address) => targets?.includes(address) ?? true);
+    const flags = rebuilt.map((address) => `-replace=${address}`);
+    if (targets) flags.push(...this.scope.narrow(stack, [...targets, LEDGER.address]));
+    return this.session.plan(stack, flags, draft);
+  }
+
+  controlsOf(address: string): Controls | undefined {
+    return this.surveys.map((survey) => survey.controlsOf?.(address)).find(Boolean);
+  }
+
+  /** Tells the state what has become of the things that were changed. */
+  async mend(changed: readonly Change[]): Promise<void> {
+    const state = await this.session.engine.pullState();
+    if (!state) return;
+    const before = JSON.stringify(state);
+    for (const survey of this.surveys) await survey.mend?.(state, changed);
+    writeLedger(state, this.ledger());
+    if (JSON.stringify(state) !== before) await this.session.engine.pushState(state);
+  }
+
+  private ledger(): Ledger {
+    const pages = Object.fromEntries([...this.byPlatform].map(([name, survey]) => [name, survey.page?.()]));
+    return { ...ownershipOf(this.session.site), pages };
+  }
+}

@@ -1,0 +1,52 @@
+import { HetznerProject } from '../../../clients/hetzner';
+import type { Platform } from '../platform';
+import { creationsIn, takingBack } from '../repair';
+import { powerOf } from './controls';
+import { judge } from './judge';
+import type { Live } from './kind';
+import { kinds } from './kinds';
+import { server } from './kinds/server';
+import { type Inventory, leftoversIn } from './leftovers';
+import { type Page, possessionsIn, refuseForeignState } from './ownership';
+
+export const hetzner: Platform = {
+  name: 'hetzner',
+  kinds,
+  async observe(scene) {
+    const { site, things } = scene;
+    const { hetzner } = site;
+    if (!hetzner) return undefined;
+    const project = new HetznerProject();
+    const inventory = await inventoryOf(project);
+    const possessions = possessionsIn(scene.state, inventory);
+    refuseForeignState(possessions, hetzner, scene);
+
+    // By the address that each is to have, once the plan has told.
+    const servers = new Map<string, number>();
+    return {
+      async recover(plan) {
+        const found = leftoversIn(inventory, hetzner, plan.resource_changes ?? []);
+        return creationsIn(plan).flatMap((creation) => {
+          const known = found.get(creation.address);
+          return known ? takingBack(creation, plan, known) : [];
+        });
+      },
+      async judge(changes, plan) {
+        for (const { address, change } of plan.resource_changes ?? []) {
+          if (things.at(address).kind === server && change.before) servers.set(address, Number(change.before.id));
+        }
+        return judge(changes, { plan, inventory, possessions, scene });
+      },
+      controlsOf(address) {
+        const id = servers.get(address) ?? possessions.find((each) => each.address === address)?.live?.id;
+        return id !== undefined && things.at(address).kind === server ? powerOf(project, id) : undefined;
+      },
+      page: (): Page => ({ site: site.name }),
+    };
+  },
+};
+
+async function inventoryOf(project: HetznerProject): Promise<Inventory> {
+  const collections = kinds.flatMap(({ found }) => (typeof found === 'string' ? found : []));
+  return new Map(await Promise.all(collections.map(async (name) => [name, await project.list<Live>(name)] as const)));
+}

@@ -1,0 +1,92 @@
+// Holds a plan against the project.
+import type { Plan, ResourceChange } from '../../../clients/engine/formats';
+import { allOf } from '../../../lib/wording';
+import { type Change, deletes } from '../../review/changes';
+import { isNamed, type Objection } from '../../review/objection';
+import type { Judgement, Scene } from '../platform';
+import type { Live } from './kind';
+import { server } from './kinds/server';
+import { volume } from './kinds/volume';
+import { volumeAttachment } from './kinds/volume-attachment';
+import type { Inventory } from './leftovers';
+import { collectionAt, type Possession } from './ownership';
+
+export interface Case {
+  readonly plan: Plan;
+  readonly inventory: Inventory;
+  readonly possessions: readonly Possession[];
+  readonly scene: Scene;
+}
+
+export function judge(changes: readonly Change[], at: Case): Judgement {
+  const { things } = at.scene;
+  const planned = new Map(at.plan.resource_changes?.map((resource) => [resource.address, resource]));
+  const liveAt = (address: string): Live | undefined =>
+    collectionAt(at.inventory, address)?.find(({ id }) => id === Number(planned.get(address)?.change.before?.id));
+  const isServer = (address: string): boolean => things.at(address).kind === server;
+  const down = at.possessions.filter(({ address, live }) => isServer(address) && live?.status !== 'running');
+
+  return {
+    changes: changes.map((change) =>
+      isServer(change.address) ? ofServer(change, liveAt(change.address), at) : change,
+    ),
+    refusals: changes.flatMap((change) => {
+      const resource = planned.get(change.address);
+      const objection = resource && (ofCreation(change, resource, at) ?? ofAttachment(change, resource, at));
+      return objection ? { ...objection, name: change.name, cause: change.cause } : [];
+    }),
+    down: down.map(({ address }) => things.at(address).name),
+  };
+}
+
+function ofServer(change: Change, live: Live | undefined, { inventory }: Case): Change {
+  if (!live) return change;
+  // `up` shuts it down, before the provider can cut its power.
+  if (!deletes(change))
+    return { ...change, interruption: change.interruption && live.status !== 'off' ? 'restart' : undefined };
+  const volumes = (inventory.get('volumes') ?? []).filter(({ server }) => server === live.id).map(({ name }) => name);
+  const note = [
+    `\`${live.name}\`, id ${live.id} in ${live.location?.name}`,
+    volumes.length > 0 ? `lets go of ${allOf(volumes)}` : [],
+  ];
+  return { ...change, note: note.flat().join('; ') };
+}
+
+type Grounds = Pick<Objection, 'reason' | 'message' | 'help'>;
+
+function ofCreation({ address, action, name }: Change, resource: ResourceChange, at: Case): Grounds | undefined {
+  if (action !== 'create') return undefined;
+  const { things, rebuild, allowDestroy } = at.scene;
+  const { kind, declared } = things.at(address);
+  const recorded = new Set(at.plan.resource_changes?.map(({ type, change }) => `${type} ${change.before?.id}`));
+  const namesake = collectionAt(at.inventory, address)?.find((live) => live.name === resource.change.after?.name);
+  if (namesake && !recorded.has(`${kind.type} ${namesake.id}`)) {
+    const message = `the project has a ${kind.label} called \`${namesake.name}\` that is not this site's`;
+    return { reason: 'name-taken', message, help: 'rename one of the two, or give the site a `name_prefix`' };
+  }
+
+  const hadIt = at.possessions.some((each) => [address, resource.previous_address].includes(each.address));
+  const machine = declared?.machine ?? name;
+  if (!hadIt || (kind !== server && kind !== volume) || isNamed(machine, rebuild) || isNamed(name, allowDestroy))
+    return undefined;
+  const flag = kind === server ? `--rebuild ${name}` : `--allow-destroy ${name}`;
+  const message = `the ${kind.label} \`${name}\` was deleted outside siteform, and a blank one would be made`;
+  return { reason: 'vanished', message, help: `take it out of the site; for a blank one, pass ${flag}` };
+}
+
+/** The provider would pull a volume from whichever server has it now. */
+function ofAttachment({ address, action, name }: Change, { change }: ResourceChange, at: Case): Grounds | undefined {
+  const { things, allowDestroy } = at.scene;
+  if (things.at(address).kind !== volumeAttachment || action !== 'replace' || isNamed(name, allowDestroy))
+    return undefined;
+  const holder = at.inventory.get('servers')?.find(({ id }) => id === change.before?.server_id);
+  const isGoing = at.plan.resource_changes?.some(
+    (each) =>
+      each.type === server.type &&
+      each.change.actions.includes('delete') &&
+      Number(each.change.before?.id) === holder?.id,
+  );
+  if (!holder || isGoing || holder.id === change.after?.server_id) return undefined;
+  const message = `the volume \`${name}\` would be taken from the server \`${holder.name}\``;
+  return { reason: 'detached', message, help: `detach it there yourself, or pass --allow-destroy ${name}` };
+}

@@ -1,0 +1,12 @@
+import { HARMLESS } from '../../../review/kind';
+import { hasDeleteProtection, type HetznerKind } from '../kind';
+
+export const loadBalancer: HetznerKind = {
+  ...HARMLESS,
+  type: 'hcloud_load_balancer',
+  label: 'load balancer',
+  declaredIn: ({ hetzner }) => hetzner?.loadBalancers ?? [],
+  isProtected: hasDeleteProtection,
+  keysFor: (attribute) => (attribute === 'delete_protection' ? ['protect'] : []),
+  found: 'load_balancers',
+};

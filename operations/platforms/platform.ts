@@ -1,0 +1,92 @@
+// All that a deploy knows of Proxmox, Hetzner or Talos.
+import type { Plan } from '../../clients/engine/formats';
+import type { Stack } from '../../clients/engine/stack';
+import type { State } from '../../clients/engine/state';
+import type { Site } from '../../config/model';
+import type { Change } from '../review/changes';
+import type { Kind } from '../review/kind';
+import type { Objection } from '../review/objection';
+import type { Things } from '../review/things';
+import type { Repair } from './repair';
+
+export type Command = 'plan' | 'up' | 'down';
+
+export interface Platform {
+  /** The name of its page in the ledger. */
+  readonly name: string;
+  readonly kinds: readonly Kind[];
+  /** Compares the site and the state with what is live, by reads alone. It throws if the state does not belong there. */
+  observe(scene: Scene): Promise<Survey | undefined>;
+}
+
+/** What the user has asked for by flags. Each list holds names. */
+export interface Wishes {
+  readonly allowDestroy?: readonly string[];
+  readonly rebuild?: readonly string[];
+  /** Machines that the user knows to be the site's, although siteform cannot tell. */
+  readonly claim?: readonly string[];
+  /** The state is this site's, and belongs where the credentials lead, whatever it has noted. */
+  readonly claimState?: boolean;
+  /** The machines to keep to. @default - all */
+  readonly only?: readonly string[];
+}
+
+export interface Scene extends Wishes {
+  readonly command: Command;
+  readonly site: Site;
+  readonly things: Things;
+  readonly stack: Stack;
+  readonly state: State;
+  /** What this platform last wrote in the ledger. */
+  readonly page: unknown;
+}
+
+/** One platform's part in one command. The members are in the order in which a deploy needs them. */
+export interface Survey {
+  /** What the state must be told before a plan can be trusted. */
+  readonly repairs?: readonly Repair[];
+  /** What cannot be planned now, by address, each with the reason. */
+  readonly held?: ReadonlyMap<string, string>;
+  /** Whether machines exist that only `recover` can bring into the state. */
+  readonly hasLostMachines?: boolean;
+  /** Alters a copy of the stack, so that the provider keeps away from what it cannot do safely. */
+  tailor?(stack: Stack): void;
+  /** Takes back what the plan would create although it exists. */
+  recover?(plan: Plan): Promise<readonly Repair[]>;
+  /** Holds the plan against what is live. */
+  judge?(changes: readonly Change[], plan: Plan): Promise<Judgement>;
+  /** Throws if what these changes touch is no longer as it was observed. */
+  recheck?(changes: readonly Change[]): Promise<void>;
+  /** For a machine of this platform that exists. */
+  controlsOf?(address: string): Controls | undefined;
+  /** Looks again at what has been changed, and brings the state and its own `page` up to date. */
+  mend?(state: State, changed: readonly Change[]): Promise<void>;
+  /** What to keep in the ledger. */
+  page?(): unknown;
+  /** After the last `mend`, throws if something was lost that was to stay. Returns what the user should know. */
+  finish?(changes: readonly Change[]): Promise<readonly string[]>;
+}
+
+export interface Judgement {
+  /** All of them, with this platform's corrected and added. */
+  readonly changes: readonly Change[];
+  readonly refusals?: readonly Objection[];
+  readonly warnings?: readonly string[];
+  readonly protectedByHand?: readonly string[];
+  /** The names of the machines that exist and do not run. */
+  readonly down?: readonly string[];
+  /** Those of them that the plan starts. */
+  readonly waking?: readonly string[];
+}
+
+export interface Controls {
+  /** The attributes by which the provider would start or stop it. */
+  readonly powerAttributes: readonly string[];
+  /** Makes the reviewed changes that are not the provider's. Absent if there are none. */
+  readonly edit?: () => Promise<void>;
+  isRunning(): Promise<boolean>;
+  /** Asks it to shut down, and says whether it has. It does nothing to one that is off. */
+  shutDown(timeoutS: number, mayCutPower: boolean): Promise<boolean>;
+  /** It does nothing to one that runs. */
+  start(): Promise<void>;
+}

@@ -1,0 +1,70 @@
+import { ApiError, guestPath, type LiveGuest, type ProxmoxApi } from '../../../clients/proxmox/api';
+import { comesTrue } from '../../../lib/waiting';
+import type { Controls } from '../platform';
+import type { Edit } from './slots/edits';
+
+/** HA cuts the power when a shutdown's time is up, and cannot be told not to. */
+const NEVER_S = 365 * 24 * 3600;
+/** How long HA may take to act on a request. */
+const HA_DELAY_S = 120;
+
+/** The power of one guest, on whichever node it is by now. */
+export function powerOf(api: ProxmoxApi, vmid: number): Omit<Controls, 'edit'> {
+  const runs = async (guest: LiveGuest): Promise<boolean> =>
+    (await api.get<{ status: string }>(`${guestPath(guest)}/status/current`)).status === 'running';
+  const becomes = (running: boolean, seconds: number): Promise<boolean> =>
+    comesTrue(async () => (await runs(await locate(api, vmid))) === running, seconds);
+  const isUnderHa = ({ hastate }: LiveGuest): boolean => hastate !== undefined && hastate !== 'ignored';
+
+  return {
+    powerAttributes: ['started'],
+    // What cannot be asked cannot be counted on.
+    isRunning: () => becomes(true, 0).catch((error) => (error instanceof ApiError ? false : Promise.reject(error))),
+    async shutDown(timeoutS, mayCutPower) {
+      const guest = await locate(api, vmid);
+      if (!(await runs(guest))) return true;
+      const path = `${guestPath(guest)}/status/shutdown`;
+      if (isUnderHa(guest)) {
+        await api.post(path, { timeout: mayCutPower ? timeoutS : NEVER_S });
+        return becomes(false, timeoutS + (mayCutPower ? HA_DELAY_S : 0));
+      }
+      await api.post(path, { timeout: timeoutS, forceStop: mayCutPower }).catch((error: unknown) => {
+        // A task that fails has no status.
+        if (!(error instanceof ApiError) || error.status) throw error;
+        console.error(`warning: ${error.message}`);
+      });
+      return !(await runs(guest));
+    },
+    async start() {
+      const guest = await locate(api, vmid);
+      if (await runs(guest)) return;
+      await api.post(`${guestPath(guest)}/status/start`);
+      if (!(await becomes(true, HA_DELAY_S)))
+        throw new ApiError(`VMID ${vmid} has not started: see its tasks in Proxmox`);
+    },
+  };
+}
+
+export async function locate(api: ProxmoxApi, vmid: number): Promise<LiveGuest> {
+  const guest = (await api.guests()).find((each) => each.vmid === vmid);
+  if (!guest) throw new ApiError(`VMID ${vmid} is no longer on the cluster`);
+  return guest;
+}
+
+/** With the `digest` of the configuration that it was worked out from, Proxmox refuses if that has changed. */
+export function makeEdit(
+  api: ProxmoxApi,
+  guest: LiveGuest,
+  { action, slot, params }: Edit,
+  digest?: string,
+): Promise<void> {
+  const [path, isVm, checked] = [guestPath(guest), guest.type === 'qemu', { ...params, digest }];
+  if (action === 'resize') return api.put(`${path}/resize`, checked);
+  if (action === 'move') {
+    return isVm
+      ? api.post(`${path}/move_disk`, { ...checked, disk: slot })
+      : api.post(`${path}/move_volume`, { ...checked, volume: slot });
+  }
+  // Only as a task may a VM's change take as long as a new volume can.
+  return isVm ? api.post(`${path}/config`, checked) : api.put(`${path}/config`, checked);
+}

@@ -1,0 +1,44 @@
+// What the kinds of VMs and containers share.
+import { blocks, type Values } from '../../../clients/engine/formats';
+import { eachMachine, type KeyTable, type Kind, type Store } from '../../review/kind';
+
+export const GUEST_KEYS: KeyTable = [
+  [/^memory\.0\.dedicated$/, 'memory_mb'],
+  [/^cpu\.0\.(cores|sockets|numa)$/, '$1'],
+  [/^network_\w+\.0\.(mac|vlan)_\w+$/, '$1', 'nics.net0.$1', 'network'],
+  [/^network_\w+\.0\.(\w+)$/, '$1', 'nics.net0.$1', 'network'],
+  [/^network_\w+\.(\d+)\.(mac|vlan)_\w+$/, 'nics.net$1.$2'],
+  [/^network_\w+\.(\d+)\.(\w+)$/, 'nics.net$1.$2'],
+  [/^network_\w+\.(\d+)$/, 'nics.net$1'],
+  [/^initialization\.0\.ip_config\.(\d+)$/, 'nics.net$1.ip'],
+  [/^initialization\.0\.ip_config\.0\.ipv4\.0\.address$/, 'ip'],
+  [/^initialization\.0\.ip_config\.0\.ipv4\.0\.gateway$/, 'gateway', 'network'],
+  [/^initialization\.0\.ip_config\.0\.ipv6\.0\.address$/, 'ipv6'],
+  [/^initialization\.0\.ip_config\.(\d+)\.ipv4\.0\.address$/, 'nics.net$1.ip'],
+  [/^initialization\.0\.dns\.0\.servers$/, 'dns', 'network'],
+  [/^initialization\.0\.dns\.0\.domain$/, 'search_domain', 'network'],
+  [/^startup\.0\.(\w+)$/, 'startup.$1'],
+  [/^operating_system\.0\.type$/, 'os_type'],
+  [/^vm_id$/, 'vmid'],
+  [/^node_name$/, 'node'],
+  [/^protection$/, 'protect'],
+];
+
+export const GUEST = {
+  role: 'machine',
+  declaredIn: eachMachine,
+  isProtected: ({ protection }) => protection === true,
+  outline(values) {
+    const sizes = blocks(values, 'disk').flatMap(({ size }) => (size ? `${size}` : []));
+    const [cpu, memory] = [blocks(values, 'cpu')[0], blocks(values, 'memory')[0]];
+    return `${values.vm_id} on ${values.node_name}, ${cpu?.cores} vCPU, ${memory?.dedicated} MB, disks of ${sizes.join(' + ')} GB`;
+  },
+  seat: ({ vm_id: vmid }) => (vmid ? { id: `VMID ${vmid}`, isExclusive: true } : undefined),
+} satisfies Partial<Kind>;
+
+export function storesIn(values: Values, block: string, nameOf: (block: Values) => unknown): Store[] {
+  return blocks(values, block).map((each) => ({
+    name: String(nameOf(each)),
+    sizeGb: typeof each.size === 'number' ? each.size : undefined,
+  }));
+}

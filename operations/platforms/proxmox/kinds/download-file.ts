@@ -1,0 +1,21 @@
+import { HARMLESS } from '../../../review/kind';
+import type { ProxmoxKind } from '../kind';
+
+export const download: ProxmoxKind = {
+  ...HARMLESS,
+  type: 'proxmox_download_file',
+  label: 'image',
+  // A download is named after its image, and unless the storage is shared after its node too.
+  declaredIn({ proxmox }) {
+    const suffixes = ['', ...new Set(proxmox?.vms.map(({ node }) => `_${node}`))];
+    return [...(proxmox?.images.values() ?? [])].flatMap(({ name, at }) =>
+      suffixes.map((suffix) => ({ name: name + suffix, at })),
+    );
+  },
+  async find({ node_name: node, datastore_id: storage, content_type: content, file_name: file }, { list, ownerTag }) {
+    if (!String(file).startsWith(`${ownerTag}-`)) return undefined;
+    const id = `${storage}:${content}/${file}`;
+    const files = await list(`/nodes/${node}/storage/${storage}/content`);
+    return files?.some(({ volid }) => volid === id) ? { id } : undefined;
+  },
+};

@@ -1,0 +1,12 @@
+import type { Kind } from '../../../review/kind';
+import type { ProxmoxKind } from '../kind';
+import { container } from './container';
+import { download } from './download-file';
+import { pciMapping } from './hardware-mapping-pci';
+import { usbMapping } from './hardware-mapping-usb';
+import { pool } from './pool';
+import { poolMembership } from './pool-membership';
+import { vm } from './vm';
+
+export const otherKinds: readonly ProxmoxKind[] = [pool, poolMembership, pciMapping, usbMapping, download];
+export const kinds: readonly Kind[] = [vm, container, ...otherKinds];

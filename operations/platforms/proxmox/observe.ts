@@ -1,0 +1,81 @@
+// The reads that a survey begins with.
+import { ApiError, type LiveGuest, type LiveNode, type ProxmoxApi } from '../../../clients/proxmox/api';
+import { SiteformError } from '../../../lib/errors';
+import { comesTrue } from '../../../lib/waiting';
+import { allOf } from '../../../lib/wording';
+import type { Sighting } from './identity';
+import type { Search } from './kind';
+import type { Member } from './roster';
+
+const CLONE_TIMEOUT_S = 30 * 60;
+
+export interface Observation {
+  readonly offline: ReadonlySet<string>;
+  readonly authority?: string;
+  /** Whatever holds the VMIDs that the members have, or are to have. */
+  readonly sightings: ReadonlyMap<number, Sighting>;
+}
+
+export function downNode(node: string): string {
+  return `The node \`${node}\` is offline`;
+}
+
+/** With `waits`, guests that Proxmox is still making are waited for. Otherwise they are out of reach. */
+export async function observe(api: ProxmoxApi, members: readonly Member[], waits: boolean): Promise<Observation> {
+  const nodes = await api.get<LiveNode[]>('/nodes');
+  const offline = new Set(nodes.filter(({ status }) => status === 'offline').map(({ node }) => node));
+  const vmids = new Set(members.flatMap(({ declared, recorded }) => [declared?.vmid, recorded?.vmid]));
+  const look = async (): Promise<Sighting[]> =>
+    Promise.all((await api.guests()).filter(({ vmid }) => vmids.has(vmid)).map((guest) => sight(api, guest, offline)));
+
+  let sightings = await look();
+  if (waits && sightings.some(isBeingMade)) {
+    const nameAt = (vmid: number): string => members.find(({ declared }) => declared?.vmid === vmid)?.name ?? `${vmid}`;
+    const names = allOf(sightings.filter(isBeingMade).map(({ vmid }) => nameAt(vmid)));
+    console.error(`Waiting for Proxmox to finish making ${names}.`);
+    if (!(await comesTrue(async () => !(await look()).some(isBeingMade), CLONE_TIMEOUT_S))) {
+      throw new SiteformError(
+        `${names} is still locked. If its task has ended, use \`qm unlock\` or \`pct unlock\` on its node`,
+      );
+    }
+    sightings = await look();
+  }
+  const online = nodes.find(({ status }) => status === 'online');
+  const authority = online && (await authorityOf(api, online.node));
+  return { offline, authority, sightings: new Map(sightings.map((each) => [each.vmid, each])) };
+}
+
+function isBeingMade({ lock }: LiveGuest): boolean {
+  return lock === 'clone' || lock === 'create';
+}
+
+export async function sight(api: ProxmoxApi, guest: LiveGuest, offline?: ReadonlySet<string>): Promise<Sighting> {
+  if (offline?.has(guest.node)) return { ...guest, config: {}, outOfReach: downNode(guest.node) };
+  const config = await api.config(guest);
+  // The listing lags behind.
+  const sighting = { ...guest, lock: config.lock?.toString(), config };
+  return isBeingMade(sighting) ? { ...sighting, outOfReach: `Proxmox is still making VMID ${guest.vmid}` } : sighting;
+}
+
+async function authorityOf(api: ProxmoxApi, node: string): Promise<string | undefined> {
+  const certificates = await api.get<{ filename?: string; fingerprint?: string }[]>(`/nodes/${node}/certificates/info`);
+  return certificates.find(({ filename }) => filename === 'pve-root-ca.pem')?.fingerprint;
+}
+
+/** Asks each question once. */
+export function searchOf(api: ProxmoxApi, ownerTag: string, guests: readonly LiveGuest[]): Search {
+  const answers = new Map<string, ReturnType<Search['list']>>();
+  const ask: Search['list'] = (path) =>
+    api
+      .get<Record<string, string>[]>(path)
+      .catch((error) => (error instanceof ApiError && error.status ? undefined : Promise.reject(error)));
+  return {
+    ownerTag,
+    guests: new Map(guests.map((guest) => [guest.vmid, guest])),
+    list(path) {
+      const answer = answers.get(path) ?? ask(path);
+      answers.set(path, answer);
+      return answer;
+    },
+  };
+}

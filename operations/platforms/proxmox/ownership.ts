@@ -1,0 +1,59 @@
+// Stops a command whose state does not belong where it is, or whose guest is not who it seems.
+import { ownerIn } from '../../../config/proxmox/spec/guest';
+import { SiteformError } from '../../../lib/errors';
+import { allOf } from '../../../lib/wording';
+import type { Scene } from '../platform';
+import { nameOf } from './identity';
+import type { Page } from './page';
+import type { Member } from './roster';
+
+export interface Connection {
+  readonly endpoint: string;
+  readonly ownerTag: string;
+  readonly authority?: string;
+}
+
+export function refuseForeignState(
+  members: readonly Member[],
+  page: Page | undefined,
+  at: Connection,
+  scene: Scene,
+): void {
+  if (scene.claimState) return;
+  const { name: site } = scene.site;
+  const claim = `\`siteform ${scene.command} ${site} --claim-state\``;
+  const recorded = members.filter(({ recorded }) => recorded);
+  const owner = recorded
+    .map(({ recorded }) => ownerIn(recorded?.instance.attributes.description))
+    .find((tag) => tag !== undefined && tag !== at.ownerTag);
+  if (owner) {
+    throw new SiteformError(
+      `the state of \`${site}\` holds the guests of \`${owner}\`, and this site's tag is \`${at.ownerTag}\`.\n` +
+        `If the folder was renamed, set \`owner_tag: ${owner}\` under \`cluster\` in proxmox.yaml.\n` +
+        `If it is a copy, delete its copy of the state. To give those guests the new tag, run ${claim}.`,
+    );
+  }
+
+  const isKnown = page?.authority !== undefined && at.authority !== undefined;
+  if (isKnown ? page.authority === at.authority : recorded.length === 0 || recorded.some(({ live }) => live)) return;
+  const evidence = isKnown
+    ? 'it has another certificate authority'
+    : `it has none of the state's guests (${allOf(recorded.map(({ name }) => name))})`;
+  throw new SiteformError(
+    `${at.endpoint} is not the cluster that the state of \`${site}\` was made on: ${evidence}.\n` +
+      `Check PROXMOX_VE_ENDPOINT and .env. If the site is meant to be there, run ${claim}.`,
+  );
+}
+
+/** The provider knows a guest by its VMID alone, and would take a stranger over. */
+export function refuseStranger({ name, declared, recorded, stranger }: Member, { site, command }: Scene): void {
+  if (!stranger || stranger.vmid !== declared?.vmid || declared.adopt || command === 'down') return;
+  const holder = `\`${nameOf(stranger)}\` on ${stranger.node}`;
+  const wasThere = recorded?.vmid === stranger.vmid;
+  throw new SiteformError(
+    (wasThere
+      ? `VMID ${stranger.vmid} was \`${name}\`, but now holds ${holder}, which is another guest.\n`
+      : `VMID ${stranger.vmid} of ${name} is held by ${holder}, which this site is not known to have made.\n`) +
+      `Give \`${name}\` a free VMID. If that guest is \`${name}\`, run \`siteform ${command} ${site.name} --claim ${name}\`.`,
+  );
+}

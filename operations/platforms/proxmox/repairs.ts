@@ -1,0 +1,95 @@
+// What the state must be told of Proxmox.
+import type { Plan, ResourceChange } from '../../../clients/engine/formats';
+import { instancesIn, type State } from '../../../clients/engine/state';
+import { SiteformError } from '../../../lib/errors';
+import { creationsIn, forgetting, type Repair, takingBack } from '../repair';
+import { align, type Hardware } from './hardware';
+import type { Search } from './kind';
+import { otherKinds } from './kinds';
+import type { Present } from './roster';
+
+/** For a guest that the state has. */
+export function corrections(member: Present, hardware: Hardware): Repair[] {
+  const { name, recorded, live } = member;
+  if (!recorded) return [];
+  const { status, attributes } = recorded.instance;
+  const messages = [
+    // Terraform would replace it, though someone may since have started it and used it.
+    status === 'tainted' && `The creation of \`${name}\` never finished. It is kept and completed.`,
+    recorded.vmid !== live.vmid && `\`${name}\` is now VMID ${live.vmid}. It is followed there.`,
+    // The provider follows a VM by itself.
+    live.type === 'lxc' &&
+      attributes.node_name !== live.node &&
+      `\`${name}\` has moved to \`${live.node}\`. It is followed there.`,
+  ].filter(Boolean);
+  const apply = (state: State): void => {
+    const instance = instancesIn(state).get(recorded.address);
+    if (!instance) return;
+    delete instance.status;
+    if (messages.length > 0) Object.assign(instance.attributes, whereabouts(member));
+    align(instance.attributes, member, hardware);
+  };
+  return [{ message: messages.join('\n') || undefined, apply }];
+}
+
+function whereabouts({ live }: Present): Record<string, unknown> {
+  return { id: String(live.vmid), vm_id: live.vmid, node_name: live.node };
+}
+
+/** For a guest that the plan would make, although the site has made it before. */
+export function takingGuestBack(member: Present, hardware: Hardware, creation: ResourceChange, plan: Plan): Repair {
+  const record = takingBack(creation, plan, whereabouts(member));
+  return {
+    message: hardware.isIncomplete
+      ? `The creation of \`${member.name}\` never finished, or its tag was removed. It is kept and completed.`
+      : `\`${member.name}\` carries this site's mark, but the state has lost it. It is taken back.`,
+    apply(state) {
+      record.apply(state);
+      align(instancesIn(state).get(member.address)?.attributes ?? {}, member, hardware);
+    },
+  };
+}
+
+/**
+ * A VM that names no SCSI controller has an `lsi`, which the provider imports as nothing. With the VM's first update it
+ * would put its own default in that place, whatever `ignore_changes` says, and the guest might no longer find its disk.
+ */
+export function keepingController(
+  { name, type, declared, recorded, live }: Present,
+  { change }: ResourceChange,
+): Repair[] {
+  if (!declared?.adopt || type !== 'qemu' || change.actions.join() !== 'update' || change.after?.scsi_hardware)
+    return [];
+  if (!recorded) {
+    throw new SiteformError(
+      `\`${name}\` names no SCSI controller, and to change it while adopting it would give it another.\n` +
+        `Adopt it as it is first, or run \`qm set ${live.vmid} --scsihw lsi\`.`,
+    );
+  }
+  const message = `\`${name}\` names no SCSI controller. It is recorded as \`lsi\`, so that it keeps that one.`;
+  const apply = (state: State): void =>
+    void Object.assign(instancesIn(state).get(recorded.address)?.attributes ?? {}, { scsi_hardware: 'lsi' });
+  return [{ message, apply }];
+}
+
+/** The pools, memberships and mappings of the state that are gone. */
+export async function forgettingWhatIsGone(state: State, search: Search): Promise<Repair[]> {
+  const repairs = [...instancesIn(state)].map(async ([address, { attributes }]) => {
+    const kind = otherKinds.find(({ type }) => address.startsWith(`${type}.`));
+    return (await kind?.isGone?.(attributes, search)) ? [forgetting(address)] : [];
+  });
+  return (await Promise.all(repairs)).flat();
+}
+
+/** Those that a plan would create, but that an interrupted deploy has made. */
+export async function takingLeftoversBack(plan: Plan, search: Search): Promise<Repair[]> {
+  // What the state has under another address is not lost.
+  const recorded = new Set(plan.resource_changes?.map(({ type, change }) => `${type} ${change.before?.id}`));
+  const repairs = creationsIn(plan).map(async (creation) => {
+    const known = await otherKinds
+      .find(({ type }) => type === creation.type)
+      ?.find(creation.change.after ?? {}, search);
+    return known && !recorded.has(`${creation.type} ${known.id}`) ? [takingBack(creation, plan, known)] : [];
+  });
+  return (await Promise.all(repairs)).flat();
+}

@@ -1,0 +1,101 @@
+// Pairs the guests of the site, of the state and of the cluster.
+import { CONTAINER, VM } from '../../../clients/engine/formats';
+import type { Block } from '../../../clients/engine/stack';
+import { instancesIn, type StateInstance } from '../../../clients/engine/state';
+import type { LiveGuest } from '../../../clients/proxmox/api';
+import type { Guest, Proxmox } from '../../../config/proxmox/model';
+import { ownerIn } from '../../../config/proxmox/spec/guest';
+import { addressName } from '../../../lib/terraform-name';
+import type { Scene } from '../platform';
+import { isMeant, isSame, type Likeness, macsIn, nameIn, type Sighting } from './identity';
+import type { Entry, Page } from './page';
+
+/** A guest that the site declares, or the state has, or both. */
+export interface Member {
+  readonly name: string;
+  /** In the stack, if it is declared. */
+  readonly address: string;
+  readonly type: LiveGuest['type'];
+  readonly declared?: Guest;
+  readonly resource?: Block;
+  readonly recorded?: { readonly address: string; readonly vmid: number; readonly instance: StateInstance };
+  readonly entry?: Entry;
+  /** The guest itself, or one that is out of reach and may be it. */
+  readonly live?: Sighting;
+  /** What else holds the VMID that it had, or is to have. */
+  readonly stranger?: Sighting;
+}
+
+export type Present = Member & { readonly live: Sighting };
+
+export function isPresent(member: Member): member is Present {
+  return member.live !== undefined && !member.live.outOfReach;
+}
+
+/** Before anything live is known. */
+export function membersOf({ state, stack, things }: Scene, { guests }: Proxmox, page: Page | undefined): Member[] {
+  const instances = new Map([...instancesIn(state)].filter(([at]) => [VM, CONTAINER].includes(at.replace(/\..*/, ''))));
+  const member = (address: string, former?: string, declared?: Guest): Member => {
+    const at = instances.has(address) ? address : (former ?? address);
+    const instance = instances.get(at);
+    const recorded = instance && { address: at, vmid: Number(instance.attributes.id), instance };
+    const [type, entry] = [address.startsWith(VM) ? 'qemu' : 'lxc', recorded && page?.guests[recorded.vmid]] as const;
+    return { name: things.at(address).name, address, type, declared, resource: stack.block(address), recorded, entry };
+  };
+  const declared = guests.map((guest) => {
+    const addressOf = (name: string): string => `${guest.kind === 'vm' ? VM : CONTAINER}.${addressName(name)}`;
+    return member(addressOf(guest.name), guest.renamedFrom && addressOf(guest.renamedFrom), guest);
+  });
+  const kept = new Set(declared.map(({ recorded }) => recorded?.address));
+  return [
+    ...declared,
+    ...[...instances.keys()].filter((address) => !kept.has(address)).map((address) => member(address)),
+  ];
+}
+
+export interface Evidence {
+  readonly sightings: ReadonlyMap<number, Sighting>;
+  readonly ownerTag: string;
+  readonly trustsOldNotes: boolean;
+  /** The names of the guests that the user vouches for. */
+  readonly claimed: readonly string[];
+}
+
+/** Finds each at its recorded VMID, or else at its declared one, where it may have been restored. */
+export function recognize(members: readonly Member[], evidence: Evidence): Member[] {
+  const { sightings, ownerTag, trustsOldNotes, claimed } = evidence;
+  const found = new Map<Member, Sighting>();
+  const free = new Map(sightings);
+  const look = (member: Member, vmid: number | undefined, mayClaim: boolean): void => {
+    const live = free.get(vmid ?? 0);
+    if (!live || found.has(member)) return;
+    const known = likenessOf(member, ownerTag);
+    const isClaimed = mayClaim && claimed.includes(member.name) && live.type === member.type && !live.template;
+    const isIt = member.recorded ? isSame(known, live) : isMeant(known, live, trustsOldNotes);
+    if (!isIt && !isClaimed && !live.outOfReach) return;
+    found.set(member, live);
+    free.delete(live.vmid);
+  };
+  for (const member of members) look(member, member.recorded?.vmid, false);
+  for (const member of members) look(member, member.declared?.vmid, true);
+
+  return members.map((member) => {
+    const [live, { declared, recorded }] = [found.get(member), member];
+    const stranger = free.get(declared?.vmid ?? 0) ?? (live ? undefined : free.get(recorded?.vmid ?? 0));
+    return { ...member, live, stranger };
+  });
+}
+
+function likenessOf({ type, declared, resource, recorded, entry }: Member, ownerTag: string): Likeness {
+  const attributes = recorded?.instance.attributes;
+  const formerTag = ownerIn(attributes?.description);
+  const names = [nameIn(attributes), nameIn(resource), declared?.renamedFrom];
+  return {
+    type,
+    uuid: entry?.uuid,
+    macs: [...(entry?.macs ?? []), ...macsIn(attributes), ...macsIn(resource)],
+    names: names.filter((name) => name !== undefined),
+    ownerTags: [ownerTag, formerTag ?? ownerTag],
+    isAdopted: declared ? declared.adopt !== undefined : formerTag === undefined,
+  };
+}

@@ -1,0 +1,294 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Plan } from '../../../clients/engine/formats';
+import type { Stack } from '../../../clients/engine/stack';
+import { instancesIn, type State } from '../../../clients/engine/state';
+import { isOn, type ProxmoxApi } from '../../../clients/proxmox/api';
+import type { Proxmox } from '../../../config/proxmox/model';
+import { VOUCHED_VMIDS } from '../../../config/proxmox/spec/guest';
+import { SiteformError } from '../../../lib/errors';
+import { type Change, deletes } from '../../review/changes';
+import type { Controls, Judgement, Scene, Survey } from '../platform';
+import { forgetting, type Repair } from '../repair';
+import { locate, makeEdit, powerOf } from './controls';
+import { align, entryOf, type Hardware, hardwareOf } from './hardware';
+import { isRunning, judgeAbsence, judgeDestruction, judgeUpdate, type Verdict } from './judge';
+import type { Search } from './kind';
+import { downNode, sight } from './observe';
+import { CONNECTION, type Entry, type Pages } from './page';
+import { corrections, keepingController, takingGuestBack, takingLeftoversBack } from './repairs';
+import { isPresent, type Member, type Present } from './roster';
+import type { Edit } from './slots/edits';
+import { misplaced, missing, strayVolumesOf, volumesOf } from './volumes';
+
+interface Findings {
+  readonly api: ProxmoxApi;
+  readonly proxmox: Proxmox;
+  readonly scene: Scene;
+  readonly members: readonly Member[];
+  readonly offline: ReadonlySet<string>;
+  readonly authority?: string;
+  readonly search: Search;
+  readonly forgotten: readonly Repair[];
+}
+
+/** One connection's part in a command. What it decides, it decides by the functions beside it. */
+export class ProxmoxSurvey implements Survey {
+  readonly held: ReadonlyMap<string, string>;
+  readonly repairs: readonly Repair[];
+  readonly hasLostMachines: boolean;
+  /** As they were observed. */
+  private readonly present: ReadonlyMap<Present, Hardware>;
+  private readonly absent: readonly Member[];
+  /** By address. */
+  private readonly entries = new Map<string, readonly [vmid: number, Entry]>();
+  private readonly reviewed = new Map<string, readonly Edit[]>();
+
+  constructor(private readonly at: Findings) {
+    const { members, forgotten } = at;
+    this.held = heldBy(at);
+    this.present = new Map(members.filter(isPresent).map((member) => [member, this.hardwareOf(member)]));
+    this.absent = members.filter(
+      (each) => each.recorded && !each.live && this.isChosen(each) && !this.held.has(each.address),
+    );
+    this.hasLostMachines = [...this.present.keys()].some(({ recorded, declared }) => !recorded && !declared?.adopt);
+    this.repairs = [
+      ...forgotten,
+      ...this.absent.map(({ recorded, address }) => forgetting(recorded?.address ?? address)),
+      ...[...this.present].flatMap(([member, hardware]) => corrections(member, hardware)),
+    ];
+    for (const { address, recorded, entry } of members.filter((member) => !this.absent.includes(member))) {
+      if (recorded && entry) this.entries.set(address, [recorded.vmid, entry]);
+    }
+    for (const [member, hardware] of this.present) this.note(member, hardware);
+  }
+
+  tailor(stack: Stack): void {
+    const { members, scene } = this.at;
+    const vouched = members.flatMap(({ live, stranger }) =>
+      [live ?? [], (scene.command === 'down' && stranger) || []].flat(),
+    );
+    Object.assign(stack.json.variable?.[VOUCHED_VMIDS] ?? {}, { default: vouched.map(({ vmid }) => vmid) });
+    for (const [member, { attributes, isIncomplete }] of this.present) {
+      stack.ignore(member.address, attributes);
+      // A clone is made on its template's node.
+      if (isIncomplete) stack.heed(member.address, ['node_name']);
+      if (this.isExiled(member)) stack.ignore(member.address, member.type === 'qemu' ? ['node_name', 'migrate'] : []);
+    }
+  }
+
+  async recover(plan: Plan): Promise<Repair[]> {
+    const ofGuests = [...this.present].flatMap(([member, hardware]) => {
+      const planned = plan.resource_changes?.find(({ address }) => address === member.address);
+      if (planned?.change.actions.join() === 'create') return takingGuestBack(member, hardware, planned, plan);
+      return planned && this.at.scene.command === 'up' ? keepingController(member, planned) : [];
+    });
+    return [...ofGuests, ...(await takingLeftoversBack(plan, this.at.search))];
+  }
+
+  async judge(changes: readonly Change[], plan: Plan): Promise<Judgement> {
+    const { api, scene, members } = this.at;
+    const planned = new Map(plan.resource_changes?.map((resource) => [resource.address, resource]));
+    const byAddress = new Map(changes.map((change) => [change.address, change]));
+    // A plan to destroy knows nothing of a rename.
+    const changeTo = ({ address, recorded }: Member): Change | undefined =>
+      byAddress.get(address) ?? byAddress.get(recorded?.address ?? '');
+
+    const verdicts: Verdict[] = this.absent.map((member) => judgeAbsence(member, changeTo(member), scene));
+    for (const [member, hardware] of this.present) {
+      const [change, resource] = [changeTo(member), planned.get(member.address)];
+      if (change && deletes(change)) {
+        verdicts.push(
+          judgeDestruction(member, change, await strayVolumesOf(api, member.live)),
+          this.exileOf(member, change),
+        );
+      } else if (resource && member.declared && this.isChosen(member) && scene.command !== 'down') {
+        const thing = scene.things.at(member.address);
+        verdicts.push(
+          judgeUpdate({ member, hardware, thing, planned: resource, change, allowDestroy: scene.allowDestroy }),
+        );
+        this.reviewed.set(member.address, hardware.edits);
+      }
+    }
+
+    const judged = new Map(verdicts.flatMap(({ change }) => (change ? [[change.address, change] as const] : [])));
+    const down = members.filter((each) =>
+      isPresent(each) ? !isRunning(each, planned.get(each.address)) : each.recorded,
+    );
+    const isStarted = (member: Member): boolean =>
+      isPresent(member) && this.isChosen(member) && planned.get(member.address)?.change.after?.started === true;
+    const present = [...this.present.keys()];
+    return {
+      changes: [
+        ...changes.map((change) => judged.get(change.address) ?? change),
+        ...[...judged.values()].filter(({ address }) => !byAddress.has(address)),
+      ],
+      refusals: verdicts.flatMap(({ refusals }) => refusals),
+      warnings: present
+        .filter((member) => this.isExiled(member))
+        .map(
+          ({ name, declared, live }) => `${downNode(declared?.node ?? '')}, so \`${name}\` stays on \`${live.node}\`.`,
+        ),
+      protectedByHand: present
+        .filter(({ live }) => isOn(live.config.protection))
+        .flatMap((each) => changeTo(each)?.address ?? []),
+      down: down.map(({ name }) => name),
+      waking: down.filter(isStarted).map(({ name }) => name),
+    };
+  }
+
+  async recheck(changes: readonly Change[]): Promise<void> {
+    const { api, scene } = this.at;
+    const touched = this.touchedBy(changes);
+    const guests = touched.length > 0 ? await api.guests() : [];
+    for (const { name, live, stranger, declared, recorded } of touched) {
+      const before = live ?? stranger;
+      const holder = guests.find(({ vmid }) => vmid === (before ?? declared ?? recorded)?.vmid);
+      const isOurs = touched.some((other) => other.live && other.live.vmid === holder?.vmid);
+      if ((!before && isOurs) || (holder && (await api.config(holder)).digest) === before?.config.digest) continue;
+      throw new SiteformError(
+        `\`${name}\` has changed since the review: run \`siteform ${scene.command} ${scene.site.name}\` again`,
+      );
+    }
+  }
+
+  controlsOf(address: string): Controls | undefined {
+    const member = [...this.present.keys()].find((each) => each.address === address);
+    if (!member) return undefined;
+    const edits = this.reviewed.get(address) ?? [];
+    return {
+      ...powerOf(this.at.api, member.live.vmid),
+      edit: edits.length > 0 ? () => this.edit(member, edits) : undefined,
+    };
+  }
+
+  async mend(state: State, changed: readonly Change[]): Promise<void> {
+    const instances = instancesIn(state);
+    const touched = this.touchedBy(changed);
+    const guests = touched.length > 0 ? await this.at.api.guests() : [];
+    for (const member of touched) {
+      const instance = instances.get(member.address) ?? instances.get(member.recorded?.address ?? '');
+      const guest = guests.find(({ vmid }) => vmid === Number(instance?.attributes.id));
+      if (!instance || !guest) {
+        this.entries.delete(member.address);
+        continue;
+      }
+      const live = await sight(this.at.api, guest);
+      const isAnew = !member.live || changed.some((change) => change.address === member.address && deletes(change));
+      const now = { ...member, live, ...(isAnew && { recorded: undefined, entry: undefined }) };
+      const hardware = this.hardwareOf(now);
+      align(instance.attributes, now, hardware);
+      this.note(now, hardware);
+    }
+  }
+
+  page(): Pages {
+    return { [CONNECTION]: { authority: this.at.authority, guests: Object.fromEntries(this.entries.values()) } };
+  }
+
+  async finish(changes: readonly Change[]): Promise<string[]> {
+    const { api } = this.at;
+    const gone = new Set(changes.filter(deletes).map(({ address }) => address));
+    const stayers = this.touchedBy(changes)
+      .filter(isPresent)
+      .filter((each) => !gone.has(each.address) && !gone.has(each.recorded?.address ?? ''));
+    const notes: string[] = [];
+    for (const { name, address, live } of stayers) {
+      const [edits, now] = [this.reviewed.get(address) ?? [], await sight(api, await locate(api, live.vmid))];
+      const [had, has] = [volumesOf(live), volumesOf(now)];
+      const kept = had.filter(({ slot }) => !edits.some((edit) => edit.loss && edit.slot === slot));
+      const moved = now.node === live.node ? edits.filter(({ action }) => action === 'move') : had;
+      const problems = [
+        ...misplaced(
+          kept,
+          has,
+          moved.map(({ slot = '' }) => slot),
+        ),
+        ...(await missing(api, now.node, has)),
+      ];
+      if (problems.length > 0) {
+        throw new SiteformError(
+          `\`${name}\` was to keep its volumes, but ${problems.join('; ')}.\n` +
+            `Look at VMID ${live.vmid} in Proxmox before its guest writes to them, and then run \`siteform plan ${this.at.scene.site.name}\`.`,
+        );
+      }
+      for (const { id } of had.filter((volume) => !kept.includes(volume))) {
+        const slot = has.find((volume) => volume.id === id)?.slot;
+        if (slot?.startsWith('unused'))
+          notes.push(`${id} stays with ${name} as ${slot}. Remove it there to free its space.`);
+      }
+    }
+    return notes;
+  }
+
+  /** Makes each edit from the configuration as the last has left it, and none that was not reviewed. */
+  private async edit(member: Present, reviewed: readonly Edit[]): Promise<void> {
+    const { api, scene } = this.at;
+    const due = [...reviewed];
+    for (;;) {
+      const live = await sight(api, await locate(api, member.live.vmid));
+      const [next] = this.hardwareOf({ ...member, live: { ...live, status: member.live.status } }).edits;
+      if (!next) return;
+      const index = due.findIndex(
+        ({ slot, differences }) => slot === next.slot && isDeepStrictEqual(differences, next.differences),
+      );
+      if (index < 0) {
+        throw new SiteformError(
+          `${next.slot} of \`${member.name}\` is not as in the review: run \`siteform up ${scene.site.name}\` again`,
+        );
+      }
+      due.splice(index, 1);
+      await makeEdit(api, live, next, live.config.digest?.toString());
+    }
+  }
+
+  private hardwareOf(member: Present): Hardware {
+    return hardwareOf(member, this.at.scene.stack, this.at.proxmox);
+  }
+
+  private note(member: Present, hardware: Hardware): void {
+    const entry = member.declared ? entryOf(member, hardware) : member.entry;
+    if (entry) this.entries.set(member.address, [member.live.vmid, entry]);
+  }
+
+  private touchedBy(changes: readonly Change[]): Member[] {
+    const addresses = new Set(changes.map(({ address }) => address));
+    return this.at.members.filter(
+      ({ address, recorded }) => addresses.has(address) || addresses.has(recorded?.address ?? ''),
+    );
+  }
+
+  private isChosen({ name }: Member): boolean {
+    const { only, rebuild } = this.at.scene;
+    return !only || only.includes(name) || Boolean(rebuild?.includes(name));
+  }
+
+  /** Whether it is away from its node, and that is offline. */
+  private isExiled({ declared }: Present): boolean {
+    return declared !== undefined && this.at.offline.has(declared.node);
+  }
+
+  private exileOf(member: Present, { action, name, cause }: Change): Verdict {
+    if (action !== 'replace' || !this.isExiled(member)) return { refusals: [] };
+    const message = `\`${name}\` would be made anew on \`${member.declared?.node}\`, which is offline`;
+    return { refusals: [{ reason: 'held', name, message, help: 'give it another node, or wait for that one', cause }] };
+  }
+}
+
+/** The guests that are out of reach or would be made on a node that is, and the files there. */
+function heldBy({ members, offline, scene: { stack, state } }: Findings): Map<string, string> {
+  const held = new Map<string, string>();
+  const guests = new Set(members.flatMap(({ address, recorded }) => [address, recorded?.address]));
+  const others = [
+    ...stack.addresses.map((address) => [address, stack.block(address)] as const),
+    ...[...instancesIn(state)].map(([address, { attributes }]) => [address, attributes] as const),
+  ];
+  for (const [address, values] of others) {
+    const node = String(values?.node_name);
+    if (!guests.has(address) && offline.has(node)) held.set(address, downNode(node));
+  }
+  for (const { address, declared, live } of members) {
+    const reason = live ? live.outOfReach : declared && offline.has(declared.node) && downNode(declared.node);
+    if (reason) held.set(address, reason);
+  }
+  return held;
+}

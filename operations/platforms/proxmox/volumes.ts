@@ -1,0 +1,75 @@
+// The volumes of live guests: which go with a guest, and whether the others have stayed.
+import { ApiError, parseProperties, parseSizeGb, type ProxmoxApi } from '../../../clients/proxmox/api';
+import { LiveCluster } from '../../../clients/proxmox/cluster';
+import type { Store } from '../../review/kind';
+import { familiesOf } from './hardware';
+import type { Sighting } from './identity';
+import { heldIn, occupantOf } from './slots/edits';
+import { ownerOf } from './volume-id';
+
+export interface Volume extends Store {
+  /** A volume's id, or a path on the node. */
+  readonly id: string;
+  /** Absent if the guest's configuration does not have it. */
+  readonly slot?: string;
+}
+
+/** With those that are detached, and without media and the cloud-init drive. */
+export function volumesOf(live: Sighting): Volume[] {
+  const { config } = live;
+  const attached = familiesOf(live).flatMap((family) =>
+    Object.keys(config).flatMap((name) => {
+      const slot = { name, family, config };
+      const occupant = family.store && family.slots.test(name) ? occupantOf(slot) : undefined;
+      const held = occupant && family.fits?.(occupant) !== false && heldIn(slot);
+      return held ? { ...held, slot: name, id: occupant.file ?? '' } : [];
+    }),
+  );
+  const unused = Object.entries(config)
+    .filter(([slot]) => /^unused\d+$/.test(slot))
+    .map(([slot, text]) => ({ slot, text: parseProperties(text, 'file') }))
+    .map(({ slot, text }) => ({ slot, name: slot, id: text.file ?? '', sizeGb: parseSizeGb(text.size) }));
+  return [...attached, ...unused];
+}
+
+/** With a VM, the provider also deletes each volume that bears its VMID and is not in its configuration. */
+export async function strayVolumesOf(api: ProxmoxApi, live: Sighting): Promise<Volume[]> {
+  if (live.type !== 'qemu') return [];
+  const cluster = new LiveCluster(api);
+  const storages = (await cluster.storages(live.node)).filter(
+    ({ active, content }) => active && /images/.test(content),
+  );
+  const ids = await Promise.all(storages.map(({ storage }) => cluster.files(live.node, storage, 'images')));
+  const known = new Set(volumesOf(live).map(({ id }) => id));
+  return ids
+    .flatMap((each) => each ?? [])
+    .filter((id) => ownerOf(id) === live.vmid && !known.has(id) && !id.includes('cloudinit'))
+    .map((id) => ({ id, name: id }));
+}
+
+/** What is wrong with the volumes that were to stay. Those in the slots `renamed` may have been given other ids. */
+export function misplaced(kept: readonly Volume[], now: readonly Volume[], renamed: readonly string[]): string[] {
+  const attached = (volumes: readonly Volume[], id: string): number => volumes.filter((each) => each.id === id).length;
+  return kept.flatMap(({ id, slot = '' }) => {
+    // Proxmox numbers unused volumes as it likes.
+    const isThere = now.some(
+      (each) => (slot.startsWith('unused') || each.slot === slot) && (each.id === id || renamed.includes(slot)),
+    );
+    if (!isThere) return `${id} is no longer in ${slot}`;
+    return attached(now, id) > attached(kept, id) && !renamed.includes(slot) ? `${id} is attached twice` : [];
+  });
+}
+
+/** What Proxmox says of each of these that its storage does not have. */
+export async function missing(api: ProxmoxApi, node: string, volumes: readonly Volume[]): Promise<string[]> {
+  const cluster = new LiveCluster(api);
+  const problems = volumes
+    .filter(({ id }) => ownerOf(id) !== undefined)
+    .map(({ id }) =>
+      cluster.getIfAllowed(`/nodes/${node}/storage/${id.split(':')[0]}/content/${encodeURIComponent(id)}`).then(
+        () => [],
+        (error: unknown) => (error instanceof ApiError && error.status ? [error.message] : Promise.reject(error)),
+      ),
+    );
+  return (await Promise.all(problems)).flat();
+}
