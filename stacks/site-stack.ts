@@ -4,6 +4,7 @@ import type { Site } from '../config/model';
 import { stackName } from '../config/state/stack-folder';
 import type { DeployedMachines } from './deployed';
 import { HetznerSite } from './hetzner';
+import { addLedger } from './ledger';
 import { ProxmoxSite } from './proxmox';
 import { addState } from './state';
 import { Steps } from './steps';
@@ -34,6 +35,7 @@ export class SiteStack extends TerraformStack {
     });
 
     addVoters(this, site);
+    addLedger(this, site);
 
     // Last, because steps are placed among all other resources, and may read any output.
     new Steps(this, site, this.machines);

@@ -3,11 +3,11 @@ import type { TerraformCondition, TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 import {
   bySlot,
+  guestNote,
   type GuestOptions,
   type GuestSpec,
   isStatic,
   type NicOptions,
-  ownerNote,
   type Slots,
   VOUCHED_VMIDS,
 } from '../../config/proxmox/spec/guest';
@@ -45,7 +45,9 @@ export function sharedArguments(
   const { order, upDelayS: upDelay, downDelayS: downDelay } = guest.startup ?? {};
   return {
     vmId: guest.vmid,
-    description: [guest.description?.trim(), !guest.adopt && ownerNote(ownerTag)].filter(Boolean).join('\n\n'),
+    description: [guest.description?.trim(), !guest.adopt && guestNote(ownerTag, guest.vmid)]
+      .filter(Boolean)
+      .join('\n\n'),
     // Proxmox sorts tags and drops repeats.
     tags: [...new Set(guest.adopt ? guest.tags : [...guest.tags, ownerTag])].sort(),
     protection: guest.protect,

@@ -59,6 +59,7 @@ export class Vm extends Construct {
       migrate: true,
       ...sharedArguments(vm, cluster),
       onBoot: vm.onBoot,
+      rebootAfterUpdate: vm.restart === 'never' ? false : undefined,
       clone: template === undefined ? undefined : cloneOf(template, vm, props.fullClone ?? true),
       ...hardware(vm, image),
       usb: usb.length > 0 ? usb.map(({ mapping, usb3 }) => ({ mapping: mapping.name, usb3 })) : undefined,
