@@ -4,6 +4,7 @@ import { MODELS_DISK } from '../proxmox/spec/vm';
 import { RESERVED_OPTIONS } from './arguments';
 import { gpuRules } from './gpu-rules';
 import type { LlamaCpp } from './model';
+import { startRules } from './start-rules';
 
 const K3S_PORTS: readonly (readonly [first: number, last: number, user: string])[] = [
   [2379, 2382, 'etcd'],
@@ -120,6 +121,7 @@ const unmanagedMachine: Rule<LlamaCpp> = {
 
 export const llamacppRules = rulesFor('llamacpp', [
   ...gpuRules,
+  ...startRules,
   portInUse,
   reservedArgument,
   checksumCount,

@@ -144,3 +144,33 @@ describe('servers', () => {
     testRule(rule, title, lab({ chat: LEFT, model }));
   }
 });
+
+describe('what is passed on to llama-server', () => {
+  const chat = (rule: string, title: string, keys: string) => testRule(rule, title, lab({ chat: keys }));
+  const IMAGE = 'image: "ghcr.io/ggml-org/llama.cpp';
+  const url = (title: string, address: string) =>
+    testRule('model-url-is-a-page', title, lab({ chat: LEFT, model: `url: "https://${address}"` }));
+
+  chat('image-cannot-use-card', 'the image for CPUs', `${IMAGE}:server-b9222", gpus: [«left|»]`);
+  testRule(
+    'image-cannot-use-card',
+    'CUDA 13 from a mirror, before Turing',
+    at(
+      lab({ left: `«${IDS.m4000}|${IDS.rtx3060}»`, chat: `${LEFT}, image: "example.org/llama:server-cuda13"` }),
+      'llamacpp.yaml',
+      'image:',
+    ),
+  );
+  url('on GitHub', 'github.com/a/b/«blob|raw»/main/tiny.gguf');
+  url('by the short name', 'hf.co/a/b/«blob|resolve»/main/tiny.gguf');
+  chat(
+    'bad-argument',
+    'the last word on flash attention',
+    `${LEFT}, cache_type: q4_0, args: [-fa, "on", -fa, «"off"|auto»]`,
+  );
+  chat('bad-argument', 'a value after `=`', `${LEFT}, args: [--threads«=|, »4]`);
+  chat('bad-argument', 'a value after a space', `${LEFT}, args: [--threads«|,» 4]`);
+  chat('overrides-own-setting', 'one card of two', 'gpus: [left, right], args: [--split-mode, «none|row»]');
+  chat('overrides-own-setting', 'a small batch', `${LEFT}, mode: embeddings, context: 2048, args: [-ub, «512|2048»]`);
+  chat('overrides-own-setting', 'TLS', `${LEFT}, args: [«--ssl-key-file, /key.pem|»]`);
+});
