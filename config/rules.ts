@@ -8,6 +8,7 @@ import { k3sRules } from './k3s/rules';
 import { kubernetesRules } from './kubernetes/rules';
 import { linstorRules } from './linstor/rules';
 import { llamacppRules } from './llamacpp/rules';
+import { routeRules } from './machines/route-rules';
 import { sshRules } from './machines/rules';
 import { nvidiaRules } from './nvidia/rules';
 import { proxmoxRules } from './proxmox/rules';
@@ -19,6 +20,7 @@ import { talosRules } from './talos/rules';
 export const siteRules: readonly Rule[] = [
   ...settingsRules,
   ...sshRules,
+  ...routeRules,
   ...cloudInitRules,
   ...stateRules,
   ...proxmoxRules,

@@ -2,11 +2,11 @@ import { subnetOf } from '../../lib/addresses';
 import type { Declared } from '../format/file';
 import type { Server } from '../hetzner/model';
 import type { Member } from '../kubernetes/clusters';
-import { describeCard, isNvidia } from '../nvidia/cards';
-import { chooseDriver, type Driver } from '../nvidia/driver';
+import { isNvidia } from '../nvidia/cards';
 import type { Card, Vm } from '../proxmox/model';
 import { isStatic } from '../proxmox/spec/guest';
 import { GUEST_AGENT, schematicOf, type TalosImage } from './image';
+import { nvidiaExtensions } from './nvidia';
 import type { Patch } from './patch';
 import type { ClusterSettings } from './schema';
 
@@ -55,9 +55,6 @@ export interface TalosNode {
   readonly bootsConfigured: boolean;
 }
 
-export const NVIDIA_DRIVER = /^siderolabs\/(nvidia-open-gpu-kernel-modules|nonfree-kmod-nvidia)(-lts|-production)?$/;
-export const NVIDIA_TOOLKIT = /^siderolabs\/nvidia-container-toolkit(-lts|-production)?$/;
-
 export function resolveNode(
   machine: Vm | Server,
   group: TalosGroup,
@@ -89,7 +86,10 @@ export function resolveNode(
   const ip = machine.nics.net0?.ip;
   const agent = machine.agent ?? !group.schematicId;
   const nvidiaCards = machine.cards.filter(({ gpu, device }) => gpu && isNvidia(device.id));
-  const added = [...(agent ? [GUEST_AGENT] : []), ...nvidiaExtensions(nvidiaCards, group.extensions ?? [])];
+  const added = [
+    ...(agent ? [GUEST_AGENT] : []),
+    ...nvidiaExtensions(nvidiaCards, group.extensions ?? [], cluster.talos_version),
+  ];
   const byHostname = cluster.connect_by === 'hostname' && group.role === 'controlplane' && !cluster.talos_endpoints;
   return {
     ...common,
@@ -110,19 +110,4 @@ function serverAccess(server: Server, role: TalosRole, cluster: ClusterSettings)
   if (cluster.connect_by === 'private') return 'address';
   if (cluster.connect_by === 'hostname') return role === 'controlplane' ? 'hostname' : 'proxy';
   return server.publicIpv4 || server.publicIpv6 ? 'public' : 'proxy';
-}
-
-/** Undefined if a card's generation is unknown, or if no one driver serves them all. */
-export function driverFor(cards: readonly Card[]): Driver | undefined {
-  const generations = cards.flatMap(({ mapping, device }) => describeCard({ ...mapping, ...device }).generation ?? []);
-  return generations.length === cards.length ? chooseDriver(generations) : undefined;
-}
-
-/** The driver and the toolkit, unless the group lists its own. The two must be of one branch. */
-function nvidiaExtensions(cards: readonly Card[], listed: readonly string[]): string[] {
-  if (cards.length === 0) return [];
-  const [driver, toolkit] = [NVIDIA_DRIVER, NVIDIA_TOOLKIT].map((kind) => listed.find((name) => kind.test(name)));
-  const branch = (driver ?? toolkit)?.endsWith('-production') ? 'production' : 'lts';
-  const module = driverFor(cards)?.module === 'open' ? 'nvidia-open-gpu-kernel-modules' : 'nonfree-kmod-nvidia';
-  return [driver ?? `siderolabs/${module}-${branch}`, toolkit ?? `siderolabs/nvidia-container-toolkit-${branch}`];
 }

@@ -4,6 +4,7 @@ import { addonRules } from './addons';
 import { chartValueRules } from './chart-values';
 import { nameRules } from './names';
 import { nodeRules } from './nodes';
+import { nvidiaRules } from './nvidia';
 import { overrideRules } from './overrides';
 import { patchRules } from './patches';
 import { versionRules } from './versions';
@@ -14,6 +15,7 @@ export const talosRules: readonly Rule[] = rulesForEach(
   [
     ...versionRules,
     ...nodeRules,
+    ...nvidiaRules,
     ...accessRules,
     ...patchRules,
     ...nameRules,

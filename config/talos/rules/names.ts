@@ -7,7 +7,7 @@ import { isNull, type Place } from '../../yaml/tree';
 import { IMAGE_FACTORY } from '../image';
 import { patchesOf, type TalosCluster } from '../model';
 import { isListed, keysAt, MAIN_KIND, officialExtensions } from '../names';
-import { NVIDIA_DRIVER, NVIDIA_TOOLKIT } from '../node';
+import { NVIDIA_DRIVER, NVIDIA_TOOLKIT } from '../nvidia';
 import { kindOf, targetOf } from '../settings';
 import { BAD_PATCH } from './patches';
 

@@ -1,8 +1,6 @@
-import { allOf } from '../../../lib/wording';
 import type { Finding, Rule } from '../../diagnostics/rule';
 import type { Member } from '../../kubernetes/clusters';
 import type { TalosCluster } from '../model';
-import { driverFor, NVIDIA_DRIVER, NVIDIA_TOOLKIT } from '../node';
 import { allPatches, isTrue, settingsAt } from '../settings';
 
 function misfit({ machine, at }: Member): Finding | undefined {
@@ -109,32 +107,6 @@ const restrictedLabel: Rule<TalosCluster> = {
   },
 };
 
-const nvidiaExtensions: Rule<TalosCluster> = {
-  name: 'nvidia-extensions',
-  severity: 'error',
-  why: "A node loads one NVIDIA driver, which must serve all its cards and be of the toolkit's branch. Otherwise it never finishes booting.",
-  *check({ groups, nodes }) {
-    for (const { at, extensions = [] } of groups) {
-      const drivers = new Set(extensions.filter((name) => NVIDIA_DRIVER.test(name)));
-      const all = [...drivers, ...extensions.filter((name) => NVIDIA_TOOLKIT.test(name))];
-      if (drivers.size <= 1 && new Set(all.map((name) => name.endsWith('-production'))).size <= 1) continue;
-      const help = 'list one driver and the toolkit, both `-lts` or both `-production`';
-      yield { at: at.get('extensions'), message: `${allOf(all)} do not go together`, help };
-    }
-    for (const { name, group, nvidiaCards } of nodes) {
-      const [card] = nvidiaCards;
-      const isChosen = group.schematicId ?? group.extensions?.some((extension) => NVIDIA_DRIVER.test(extension));
-      // Talos ships no driver as old as Kepler's, which is the only one without CUDA 12.
-      if (!card || isChosen || driverFor(nvidiaCards)?.cuda) continue;
-      yield {
-        at: card.at,
-        message: `siteform knows no Talos extension that drives all the cards of \`${name}\``,
-        help: "set `generation` in the mapping of a card that it does not know, or list a driver in the group's `extensions`",
-      };
-    }
-  },
-};
-
 export const nodeRules = [
   unfitMachine,
   noImageStorage,
@@ -142,5 +114,4 @@ export const nodeRules = [
   nothingSchedulable,
   twoSchematics,
   restrictedLabel,
-  nvidiaExtensions,
 ];

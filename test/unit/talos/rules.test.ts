@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { diagnose, exampleText, testRule } from '../../support/sites';
-import { type Edits, hetzner, inCluster, inWorkers, onHetzner, onProxmox, proxmox, talos } from './sites';
+import { diagnose, exampleText, siteOf, testRule } from '../../support/sites';
+import { type Edits, hetzner, inCluster, inWorkers, onHetzner, onProxmox, proxmox, talos, variant } from './sites';
 
 const threeControlPlanes: Edits = [
   proxmox('', '  talos-cp-2: { vmid: 302, ip: 192.168.8.22/24, node: pve2 }\n'),
@@ -79,6 +79,36 @@ describe('nodes', () => {
     ),
   ]);
 
+  /** The first worker has cards with these ids. */
+  const withCards = (ids: string[], ...edits: Edits): Edits => {
+    const mappings = ids.map(
+      (id, i) =>
+        `  c${i}: { node: pve, path: "0${i}:00", id: "10de:${id}", subsystem_id: "10de:1153", iommu_group: ${i} }\n`,
+    );
+    return [
+      proxmox('vmid: 311,', `vmid: 311, gpus: [${ids.map((_, i) => `c${i}`).join()}],`),
+      proxmox('disk_gb: 100 }', 'disk_gb: 100 } # here'),
+      proxmox('', `pci_mappings:\n${mappings.join('')}`),
+      ...edits,
+    ];
+  };
+  const [PASCAL, AMPERE, BLACKWELL] = ['1c30', '2503', '2b85'];
+  const PRODUCTION = inWorkers('extensions: [siderolabs/nonfree-kmod-nvidia-production]');
+  const OPEN = inWorkers('extensions: [siderolabs/nvidia-open-gpu-kernel-modules-«lts|production»]');
+  onProxmox('nvidia-extensions', 'Blackwell with 535', withCards([BLACKWELL], OPEN));
+  onProxmox('nvidia-extensions', 'Pascal with 595', withCards([PASCAL], PRODUCTION, talos('v1.10.6', 'v1.«13|12».0')));
+  onProxmox('card-without-driver', 'one of two', withCards([AMPERE, BLACKWELL], talos('v1.10.6', 'v1.«11|12».0')));
+  test.each([
+    [BLACKWELL, 'v1.11.5', 'production'],
+    [BLACKWELL, 'v1.12.0', 'lts'],
+    [AMPERE, 'v1.11.5', 'lts'],
+    [PASCAL, 'v1.13.0', 'lts'],
+  ])('the card %s on Talos %s gets the branch %s', (id, version, branch) => {
+    const site = siteOf(...variant('proxmox-talos', withCards([id], talos('v1.10.6', version))));
+    const { schematic } = site.talos!.clusters[0]!.nodes.find(({ name }) => name === 'talos-worker-1')!.image;
+    expect(JSON.stringify(schematic).match(/-(lts|production)\b/g)).toEqual([`-${branch}`, `-${branch}`]);
+  });
+
   const alone = (settings: string) => ({
     'proxmox.yaml': exampleText('proxmox-talos', 'proxmox.yaml').replace(/ +talos-worker[^]*/, ''),
     'talos.yaml': exampleText('proxmox-talos', 'talos.yaml').replace(/ {4}control_planes[^]*/, settings),
@@ -144,7 +174,21 @@ describe('access', () => {
   ]);
   onHetzner('talos-unreachable', 'a control plane without a public address', [
     talos('connect_by: hostname', 'connect_by: «public|hostname»'),
-    hetzner('ip: 10.0.0.4', 'ip: 10.0.0.4, public_ipv4: false, public_ipv6: false'),
+    hetzner('ip: 10.0.0.4', 'ip: 10.0.0.4, public_ipv4: «false|true», public_ipv6: false'),
+  ]);
+});
+
+describe('the way out', () => {
+  const PRIVATE = hetzner('  worker:\n', '  worker:\n    public_ipv4: false # here\n    public_ipv6: false\n');
+  const outbound = (port: string) => `firewall:\n  rules: { out: { port: ${port}, to: [0.0.0.0/0] } }`;
+  onHetzner('no-route-out', 'IPv6 alone', [hetzner('ip: 10.0.0.4', 'ip: 10.0.0.4, public_ipv4: «false|true»')]);
+  onHetzner('no-route-out', 'once for a pool, unless a patch names a proxy', [PRIVATE], {
+    'patches/image-gc.yaml': 'machine: { env: { «a|https_proxy»: "http://10.0.0.9:3128" } }',
+  });
+  onHetzner('no-route-out', 'a firewall without HTTPS', [hetzner('firewall:', outbound('«53|1-1024»'))]);
+  onProxmox('no-route-out', 'no gateway', [
+    proxmox('gateway: 192.168.8.1', '«|gateway: 192.168.8.1»'),
+    proxmox('192.168.8.21/24 }', '192.168.8.21/24 } # here'),
   ]);
 });
 
