@@ -31,9 +31,13 @@ function areKeptApart(a: Guest, b: Guest): boolean {
   return Boolean(a.ha?.apartFrom.includes(b.name) || b.ha?.apartFrom.includes(a.name));
 }
 
-/** The default scheduler looks at priority, then at the number of HA guests, then at the name. Never at memory. */
-function rankNodes(guest: Guest, lost: string, running: ReadonlyMap<Guest, string>): string[] {
-  const neighbours = (node: string): Guest[] => [...running.keys()].filter((g) => g.ha && running.get(g) === node);
+/** The running guests that the scheduler takes for a node's load. */
+type Counted = (guest: Guest) => boolean;
+
+/** The default scheduler looks at priority, then at the number of guests, then at the name. Never at memory. */
+function rankNodes(guest: Guest, lost: string, running: ReadonlyMap<Guest, string>, isCounted: Counted): string[] {
+  const neighbours = (node: string): Guest[] =>
+    [...running.keys()].filter((g) => running.get(g) === node && isCounted(g));
   return (guest.ha?.nodes ?? [])
     .filter(({ name }) => name !== lost)
     .map((node) => ({ ...node, others: neighbours(node.name) }))
@@ -42,11 +46,24 @@ function rankNodes(guest: Guest, lost: string, running: ReadonlyMap<Guest, strin
     .map(({ name }) => name);
 }
 
+/** HA tries a failed start again within ten seconds. This many tries give a controller's guest three minutes to boot. */
+export const PATIENT_RESTARTS = 18;
+
+/** The scheduler counts only HA guests up to pve-ha-manager 5.1.1, and all guests after. Proxmox 9 may have either. */
 export function failOver(proxmox: Proxmox, linstor: Linstor | undefined, lost: string): Failover {
+  const older = simulate(proxmox, linstor, lost, ({ ha }) => ha !== undefined);
+  if (proxmox.cluster.version === 8 || older.restarts.length === 0) return older;
+  const newer = simulate(proxmox, linstor, lost, () => true);
+  const shortMb = ({ restarts }: Failover): number => Math.max(0, ...restarts.map((each) => each.shortMb ?? 0));
+  const olderIsWorse = (older.down.length - newer.down.length || shortMb(older) - shortMb(newer)) > 0;
+  return olderIsWorse ? older : newer;
+}
+
+function simulate(proxmox: Proxmox, linstor: Linstor | undefined, lost: string, isCounted: Counted): Failover {
   const quorums = proxmoxQuorum(proxmox);
   const hasQuorum = quorums.every(({ state }) => state === 'kept');
   const controller = linstor?.controller;
-  // HA goes by id. The controller comes first here, since others may need it and HA tries a failed start again.
+  // HA goes by id. The controller comes first here, since others may wait for it.
   const turn = (guest: Guest): string => (guest === controller?.guest ? '' : haId(guest));
   const guests = proxmox.guests.filter(({ started }) => started).sort((a, b) => (turn(a) < turn(b) ? -1 : 1));
   const fenced = new Set(guests.filter(({ ha }) => ha && !hasQuorum).map(({ node }) => node));
@@ -69,10 +86,12 @@ export function failOver(proxmox: Proxmox, linstor: Linstor | undefined, lost: s
     if (!guest.ha) return { cause: 'not-ha' };
     if (!hasQuorum) return { cause: 'no-quorum' };
     if (hasNoData) return { cause: 'only-replica' };
-    const ranked = rankNodes(guest, lost, running);
+    const ranked = rankNodes(guest, lost, running, isCounted);
+    const isBooting = controller?.guest?.node === lost && guest.ha.maxRestart < PATIENT_RESTARTS;
+    const hasController = !isControllerDown() && !isBooting;
     const node = ranked
       .slice(0, 1 + guest.ha.maxRelocate)
-      .find((name) => !isControllerDown() || storages.every((storage) => sureHolders(storage, lost).includes(name)));
+      .find((name) => hasController || storages.every((storage) => sureHolders(storage, lost).includes(name)));
     return node ? { node } : { cause: ranked.length > 0 ? 'no-controller' : 'no-node' };
   }
 

@@ -5,7 +5,7 @@ import type { Rule } from '../diagnostics/rule';
 import { outagesOf } from './analysis';
 import { clustersOf } from './clusters';
 import { domainOf, isIn, isStarted } from './domains';
-import { memoryInUse } from './failover';
+import { memoryInUse, PATIENT_RESTARTS } from './failover';
 import type { Cause } from './outage';
 
 const failoverMemory: Rule = {
@@ -37,7 +37,7 @@ const STUCK: Partial<Record<Cause, readonly [problem: string, help: string]>> = 
   'only-replica': ['may lose the only replica of a disk', 'put its disks on a storage with two or more `replicas`'],
   'no-controller': [
     'may need the LINSTOR controller, which is lost too, to attach its disks',
-    'move the controller to another node, or keep a replica on every node of the pool',
+    `move the controller to another node, or keep a replica on every node of the pool. To wait for one that HA restarts, set \`ha.max_restart\` to ${PATIENT_RESTARTS}`,
   ],
 };
 

@@ -1,5 +1,7 @@
 // What Proxmox cannot, or should not, keep on DRBD.
-import type { Rule } from '../../diagnostics/rule';
+import { allOf } from '../../../lib/wording';
+import type { Rule, RuleInfo } from '../../diagnostics/rule';
+import { possibleNodes } from '../../proxmox/model';
 import type { Linstor } from '../model';
 
 const notASatellite: Rule<Linstor> = {
@@ -20,6 +22,31 @@ const notASatellite: Rule<Linstor> = {
           missing: name,
         };
       }
+    }
+  },
+};
+
+export const NODE_WITHOUT_LINSTOR: RuleInfo = {
+  name: 'node-without-linstor',
+  severity: 'warning',
+  why: "A node without LINSTOR's plugin does not know the type `drbd`. Any edit of any storage through that node, in its web interface too, erases every DRBD storage from the cluster's configuration.",
+};
+
+const nodeWithoutPlugin: Rule<Linstor> = {
+  ...NODE_WITHOUT_LINSTOR,
+  *check({ satellites, storages, disks, at }, { proxmox }) {
+    if (storages.size === 0 || ![...satellites.keys()].every((name) => proxmox?.nodes.has(name))) return;
+    // These are errors already.
+    const needed = new Set(disks.flatMap(({ guest }) => possibleNodes(guest)));
+    for (const { name, at: node } of proxmox?.nodes.values() ?? []) {
+      if (satellites.has(name) || needed.has(name)) continue;
+      yield {
+        at: node.key,
+        first: at.get('diskless'),
+        message: `\`${name}\` is no LINSTOR satellite, so an edit of a storage there erases ${allOf(storages.keys())}`,
+        help: 'add it to `diskless` in linstor.yaml',
+        missing: 'diskless',
+      };
     }
   },
 };
@@ -65,4 +92,4 @@ const controllerOnDrbd: Rule<Linstor> = {
   },
 };
 
-export const guestRules = [notASatellite, linkedClone, cloudInit, controllerOnDrbd];
+export const guestRules = [notASatellite, nodeWithoutPlugin, linkedClone, cloudInit, controllerOnDrbd];

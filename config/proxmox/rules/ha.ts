@@ -116,4 +116,55 @@ const badApart: ProxmoxRule = {
   },
 };
 
-export const haRules = [haWithoutQuorum, haExcludesOwnNode, haWithoutDisks, badApart];
+const movesAtOnce: ProxmoxRule = {
+  name: 'ha-moves-at-once',
+  severity: 'warning',
+  why: "HA does not wait for a failure to follow its rules. A guest that it moves after the deploy is not where the site's checks and report take it to be.",
+  *check(proxmox) {
+    const guests = haGuests(proxmox).filter(({ started }) => started);
+    for (const guest of guests) {
+      const { name, node, ha, at } = guest;
+      const own = ha.nodes.find((allowed) => allowed.name === node);
+      const better =
+        own && ha.failback && ha.nodes.find((other) => other.priority > own.priority && isNode(other.name, proxmox));
+      const isApart = guests.some((other) => other.ha.apartFrom.includes(name)) || ha.apartFrom.length > 0;
+      if (better && !isApart) {
+        const message = `\`${name}\` is on \`${node}\`, but prefers \`${better.name}\``;
+        yield {
+          at: better.at,
+          first: at.get('node'),
+          message,
+          help: 'make that its `node`, or set `ha.failback: false`',
+        };
+      }
+      for (const [index, otherName] of proxmox.cluster.version === 8 ? [] : ha.apartFrom.entries()) {
+        const other = guests.find((each) => each.name === otherName && each.node === node);
+        const isMutual = other?.ha.apartFrom.includes(name) && other.at.start < at.start;
+        if (!other || isMutual || whyNotApart(guest, other, otherName)) continue;
+        yield {
+          at: at.get('ha', 'apart_from', index),
+          first: other.at.get('node'),
+          message: `\`${name}\` and \`${otherName}\` are to be kept apart, but both are on \`${node}\``,
+          help: 'give one of them another `node`',
+        };
+      }
+    }
+  },
+};
+
+const cannotFailBack: ProxmoxRule = {
+  name: 'ha-cannot-fail-back',
+  severity: 'warning',
+  why: 'HA moves a running VM back by a live migration, which a device of the node rules out. It tries again for ever.',
+  *check(proxmox) {
+    for (const guest of haGuests(proxmox)) {
+      const { name, ha, at } = guest;
+      const hasDevice = guest.kind === 'vm' && Object.keys({ ...guest.pci, ...guest.usb }).length > 0;
+      if (!hasDevice || !ha.failback || new Set(ha.nodes.map(({ priority }) => priority)).size < 2) continue;
+      const message = `\`${name}\` has a device of its node, and cannot be moved back while it runs`;
+      yield { at: at.get('ha', 'failback'), message, help: 'set `ha.failback: false`' };
+    }
+  },
+};
+
+export const haRules = [haWithoutQuorum, haExcludesOwnNode, haWithoutDisks, badApart, movesAtOnce, cannotFailBack];

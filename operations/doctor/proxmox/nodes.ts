@@ -1,6 +1,8 @@
+import { NODE_WITHOUT_LINSTOR } from '../../../config/linstor/rules/guests';
 import { nicPlace, possibleNodes, type Proxmox } from '../../../config/proxmox/model';
 import { bySlot } from '../../../config/proxmox/spec/guest';
 import type { Span } from '../../../config/yaml/source';
+import { allOf } from '../../../lib/wording';
 import { type ClusterRule, suggestion } from '../rule';
 
 /** Each node that the site names, where it declares it or else first uses it. */
@@ -95,4 +97,19 @@ const noSuchBridge: ClusterRule = {
   },
 };
 
-export const nodeRules = [noSuchNode, nodeOffline, nodeSmaller, noSuchBridge];
+const nodeWithoutLinstor: ClusterRule = {
+  ...NODE_WITHOUT_LINSTOR,
+  async *check({ site: { linstor }, proxmox, live }) {
+    if (!linstor?.storages.size) return;
+    // `check` has seen to those that the site declares.
+    for (const { node } of (await live.nodes()).filter(({ node }) => !proxmox.nodes.has(node))) {
+      yield {
+        at: proxmox.at.get('nodes'),
+        message: `the cluster also has \`${node}\`, where an edit of a storage may erase ${allOf(linstor.storages.keys())}`,
+        help: 'declare it under `nodes`, and add it to `diskless` in linstor.yaml',
+      };
+    }
+  },
+};
+
+export const nodeRules = [noSuchNode, nodeOffline, nodeSmaller, noSuchBridge, nodeWithoutLinstor];

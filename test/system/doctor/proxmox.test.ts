@@ -43,6 +43,7 @@ containers:
 interface Case {
   /** Replacements in the site's text. */
   edit?: Record<string, string>;
+  files?: Record<string, string>;
   cluster?: typeof clusters.minimal;
   change?(pve: Proxmox): unknown;
   login?(pve: Proxmox): string;
@@ -50,11 +51,11 @@ interface Case {
 }
 
 /** Each finding as its rule, the text of its line, and its message with its help. */
-async function findings({ edit = {}, cluster = clusters.minimal, change, login, env }: Case) {
+async function findings({ edit = {}, files, cluster = clusters.minimal, change, login, env }: Case) {
   const pve = new Proxmox(structuredClone(cluster));
   change?.(pve);
   const text = Object.entries(edit).reduce((site, [from, to]) => site.replaceAll(from, to), SITE);
-  const site = siteOf({ 'proxmox.yaml': text, 'site.yaml': `ssh_keys: ['${PUBLIC_KEY}']` });
+  const site = siteOf({ 'proxmox.yaml': text, 'site.yaml': `ssh_keys: ['${PUBLIC_KEY}']`, ...files });
   const found = await examine(site, { ...(await localEnv(pve, login?.(pve))), ...env });
   expect(pve.writes()).toEqual([]);
   expect(renderDiagnostics(found, 'text')).not.toMatch(/s3cret|root-password/);
@@ -73,6 +74,7 @@ const withStorage = (type: 'lvm' | 'lvmthin', more = {}) => ({
   ...clusters.minimal,
   storages: { 'local-lvm': { type, ...more } },
 });
+const withFarNode = { ...clusters.minimal, nodes: { ...clusters.minimal.nodes, far: { address: '192.168.1.3' } } };
 const reachable = { 'pve: { threads': 'pve: { address: 192.168.1.2, threads' };
 const adopted = { '    vmid: 110': '    vmid: 110\n    adopt: true' };
 const mapping = { id: 'card', map: ['node=pve,path=0000:01:00,id=10de:2504'] };
@@ -123,12 +125,22 @@ describe('nodes', () => {
   finds('no-such-node', 'pve2: {', 'did you mean `pve`', { edit: { 'nodes:\n': 'nodes:\n  pve2: {}\n' } });
   finds('node-offline', 'far: {', '`far` is offline', {
     edit: { 'nodes:\n': 'nodes:\n  far: {}\n', 'dns:\n    node: pve': 'dns:\n    node: far' },
-    cluster: { ...clusters.minimal, nodes: { ...clusters.minimal.nodes, far: { address: '192.168.1.3' } } },
+    cluster: withFarNode,
     change: (pve) => (pve.nodes.get('far')!.online = false),
   });
   finds('node-is-smaller', 'threads: 32', '`threads: 16`', { edit: { 'threads: 16': 'threads: 32' } });
   finds('node-is-smaller', '131072', '`memory_mb: 65536`', { edit: { '65536': '131072' } });
   passes('the firmware may keep some memory', { change: (pve) => (node(pve).memoryMb = 63000) });
+  finds('node-without-linstor', 'nodes:', 'also has `far`, where an edit of a storage may erase `drbd`', {
+    edit: reachable,
+    files: {
+      'linstor.yaml': `
+        controller: pve
+        pools: { fast: { driver: zfs, backing: tank, nodes: [pve] } }
+        storages: { drbd: { pool: fast, replicas: 1 } }`,
+    },
+    cluster: withFarNode,
+  });
   finds('no-such-bridge', 'bridge: vmbr1', 'did you mean `vmbr0`', { edit: { vmbr0: 'vmbr1' } });
 });
 

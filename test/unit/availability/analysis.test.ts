@@ -125,16 +125,34 @@ test('a site that declares no nodes gets no guess at a quorum', () => {
 
 describe('HA', () => {
   const withoutA = (files: Files) => without(siteOf(files), 'a');
+  const onVersion8 = (files: ReturnType<typeof cluster>) => ({
+    ...files,
+    'proxmox.yaml': files['proxmox.yaml'].replace('cluster: {', 'cluster: { version: 8,'),
+  });
   const targets = (files: Files) => withoutA(files).restarts.map(({ machine, node }) => `${machine} ${node}`);
 
-  test('goes by priority, then by the number of HA guests, then by name', () => {
+  test('goes by priority, then by the number of guests, then by name', () => {
     const spread = cluster([
       'v1: { node: a, ha: { nodes: [a, b, c] } }',
       'v2: { node: a, ha: { nodes: [a, b, c] } }',
       'v3: { node: a, ha: { nodes: { a: 3, b: 1, c: 2 } } }',
       'plain: { node: b }',
     ]);
-    expect(targets(spread)).toEqual(['v1 b', 'v2 c', 'v3 c']);
+    expect(targets(spread)).toEqual(['v1 c', 'v2 b', 'v3 c']);
+    expect(targets(onVersion8(spread))).toEqual(['v1 b', 'v2 c', 'v3 c']);
+  });
+
+  test('on Proxmox 9, tells the worse of counting all guests and only those of HA', () => {
+    const site = (onB: number, onC: number) =>
+      cluster([
+        'v1: { node: a, memory_mb: 5000, ha: { nodes: [a, b, c] } }',
+        `b1: { node: b, memory_mb: ${onB} }`,
+        'b2: { node: b, memory_mb: 500 }',
+        `c1: { node: c, memory_mb: ${onC} }`,
+      ]);
+    expect(withoutA(site(500, 4000)).restarts).toMatchObject([{ node: 'c', shortMb: 1000 }]);
+    expect(withoutA(site(4000, 500)).restarts).toMatchObject([{ node: 'b', shortMb: 1500 }]);
+    expect(withoutA(onVersion8(site(500, 4000))).restarts).toMatchObject([{ node: 'b', shortMb: 0 }]);
   });
 
   test('keeps guests apart, whichever of the two asks', () => {
@@ -161,11 +179,13 @@ describe('HA', () => {
     expect(withoutA(site).down).toEqual([{ machine: 'v1', cause: 'only-replica' }]);
   });
 
-  test('a controller that HA restarts is there for the others', () => {
-    const guests = [
-      'v1: { node: a, storage: drbd, ha: { nodes: [a, c] } }',
+  test('a controller that HA restarts is there for those that try for long enough', () => {
+    const site = (tries: number) => ({ ...cluster(guests(tries)), 'linstor.yaml': DRBD('ctl', '[a, b]', 2) });
+    const guests = (tries: number) => [
+      `v1: { node: a, storage: drbd, ha: { nodes: [a, c], max_restart: ${tries} } }`,
       'ctl: { node: a, ip: 10.0.0.9/24, ha: { nodes: [a, b] } }',
     ];
-    expect(targets({ ...cluster(guests), 'linstor.yaml': DRBD('ctl', '[a, b]', 2) })).toEqual(['ctl b', 'v1 c']);
+    expect(targets(site(18))).toEqual(['ctl b', 'v1 c']);
+    expect(withoutA(site(1)).down).toEqual([{ machine: 'v1', cause: 'no-controller' }]);
   });
 });

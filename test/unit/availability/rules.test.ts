@@ -33,7 +33,7 @@ testRule('etcd-single-point', "two voters' disks on one node", {
     'k2: { node: b, ip: 10.0.0.12/24 }',
     'k3: { node: c, ip: 10.0.0.13/24, storage: «drbd|nfs» }',
   ]),
-  'linstor.yaml': DRBD('b', '[a]', 1),
+  'linstor.yaml': DRBD('b', '[a]', 1).replace('[c]', '[b, c]'),
   'k3s.yaml': `
     clusters:
       home: # here

@@ -10,7 +10,7 @@ defaults:
   vms: { node: pve1, storage: drbd, template: 9000, cloud_init: { storage: local-lvm } }
 `;
 const LINSTOR = `controller: pve3
-diskless: [pve3]
+diskless: [pve3, pve4]
 pools:
   fast:
     driver: lvm_thin
@@ -37,6 +37,7 @@ const THICK: Edit[] = [
   ['lvm_thin', 'lvm'],
   ['vg/thin', 'vg'],
 ];
+const PVE4: Edit = [', pve4]', '«|, pve4»]'];
 const AT_SIZE: Edit = ['size_gb: 100', 'size_gb: 100 # here'];
 
 testRule('unknown-node', 'a satellite', site([['[pve1,', '[«pve9|pve1»,']], [vm('cores: 1')]));
@@ -66,7 +67,7 @@ testRule(
   ]),
 );
 testRule('linstor-conflict', 'one address twice', site(['addresses: { pve1: «10.0.0.2|10.1.0.1» }']));
-testRule('linstor-conflict', 'a diskless node with a pool', site([['[pve3]', '[pve3, «pve1|pve4»]']]));
+testRule('linstor-conflict', 'a diskless node with a pool', site([['pve4]', 'pve4«, pve1|»]']]));
 testRule(
   'linstor-conflict',
   'a storage in both files',
@@ -82,10 +83,13 @@ testRule('too-many-replicas', 'a diskless node holds none', site([['replicas: 2'
 testRule(
   'no-tiebreaker',
   'two satellites',
-  site([
-    ['diskless: [pve3]', '«|diskless: [pve3]»'],
-    ['replicas: 2 }', 'replicas: 2 } # here'],
-  ]),
+  site(
+    [
+      ['controller: pve3\ndiskless: [pve3, pve4]', 'controller: pve1\n«|diskless: [pve3]»'],
+      ['replicas: 2 }', 'replicas: 2 } # here'],
+    ],
+    [[PROXMOX.slice(PROXMOX.indexOf('  pve3'), PROXMOX.indexOf('defaults')), '  «|pve3: { address: 10.0.0.3 }»\n']],
+  ),
 );
 testRule('volume-off-pool', 'a diskless node', site([volume('size_gb: 1, node: «pve3|pve2»')]));
 testRule('linstor-pool-full', 'one volume, even in a thin pool', site([volume('size_gb: «101|100»')]));
@@ -97,16 +101,20 @@ testRule(
 testRule(
   'linstor-pool-full',
   'two replicas spread over three nodes',
-  site([...THICK, AT_SIZE, ['pve2]', 'pve2, pve4]'], volume('size_gb: «91|90»')], [vm('disk_gb: 60')]),
+  site(
+    [...THICK, AT_SIZE, [', pve4]', ']'], ['pve2]', 'pve2, pve4]'], volume('size_gb: «91|90»')],
+    [vm('disk_gb: 60')],
+  ),
 );
 testRule('linstor-pool-overcommitted', 'a thin pool', site([AT_SIZE, volume('size_gb: «41|40»')], [vm('disk_gb: 60')]));
 
 testRule(
   'not-a-satellite',
   "a guest's own node",
-  site([], [vm('node: «pve4|pve3», disks: { scsi1: { size_gb: 1 } }')]),
+  site([PVE4], [`${vm('node: pve4, disks: { scsi1: { size_gb: 1 } }')} # here`]),
 );
-testRule('not-a-satellite', 'a node that HA may choose', site([], [vm('ha: { nodes: [pve1, «pve4|pve2»] }')]));
+testRule('not-a-satellite', 'a node that HA may choose', site([PVE4], [`${vm('ha: { nodes: [pve1, pve4] }')} # here`]));
+testRule('node-without-linstor', 'a node with no guest', site([PVE4], [['10.0.0.4 }', '10.0.0.4 } # here']]));
 testRule('linked-clone-on-drbd', 'a VM', site([], [vm('full_clone: «false|true»')]));
 testRule('files-on-block-storage', 'images', site([], [['storage_iso: local', 'storage_iso: «drbd|local»']]));
 testRule(

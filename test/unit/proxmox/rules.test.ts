@@ -327,7 +327,7 @@ describe('HA and replication', () => {
   const HA = 'ha: { nodes: [a, b] }';
   const pair = (first: string, second: string, cluster = '') =>
     site(
-      `${CLUSTER}\nvms:\n  one: { vmid: 100, storage: nas, ${first} } # here\n  two: { vmid: 101, storage: nas, ${second} }`,
+      `${CLUSTER}\nvms:\n  one: { vmid: 100, storage: nas, ${first} } # here\n  two: { vmid: 101, node: b, storage: nas, ${second} }`,
       cluster,
     );
   const ANYWHERE = 'ha: { nodes: [a, b, c] }';
@@ -357,6 +357,24 @@ describe('HA and replication', () => {
   testRule('cannot-keep-apart', 'from a guest without HA', pair(APART, `«|${ANYWHERE}»`));
   testRule('cannot-keep-apart', 'with priorities', pair(APART, 'ha: { nodes: { a: «2|1», b: 1, c: 1 } }'));
   testRule('cannot-keep-apart', 'on Proxmox 8', pair(APART, ANYWHERE, 'version: «8|9»'));
+  testRule(
+    'ha-moves-at-once',
+    'a higher priority elsewhere',
+    vm('storage: nas, ha: { nodes: { a: 1, b: 2 }, failback: «true|false» }', CLUSTER),
+  );
+  testRule(
+    'ha-moves-at-once',
+    'once for two that avoid each other',
+    pair(`node: «b|a», ${APART}`, 'ha: { nodes: [a, b, c], apart_from: [one] }'),
+  );
+  testRule(
+    'ha-cannot-fail-back',
+    'a card on each node',
+    vm(
+      'storage: nas, gpus: [gpu], ha: { nodes: [a, b], «failback: true|» }',
+      `${CLUSTER}\npci_mappings: { gpu: { devices: [{ ${device('a', '01:00', 1)} }, { ${device('b', '01:00', 1)} }] } }`,
+    ),
+  );
   testRule(
     'replication-off-zfs',
     'on LVM',
