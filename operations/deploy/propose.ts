@@ -12,6 +12,9 @@ import { Planner } from './planner';
 import { machinesNamed } from './scope';
 import type { Session } from './session';
 
+/** The engine's warnings about how siteform itself has narrowed or tailored the stack. */
+const OWN_DOING = /^Resource targeting is in effect|The `enabled` attribute is deprecated/;
+
 /** A reviewed plan, and what goes with it. Nothing has been written yet, not even the state. */
 export interface Proposal {
   readonly planner: Planner;
@@ -62,7 +65,7 @@ export async function propose(session: Session, options: Wishes & Permissions): 
       ...repairs.flatMap(({ message }) => message ?? []),
       ...scope.warnings,
       ...all(({ warnings }) => warnings),
-      ...plan.warnings.filter((warning) => !warning.startsWith('Resource targeting is in effect')),
+      ...plan.warnings.filter((warning) => !OWN_DOING.test(warning)),
     ],
     protectedByHand: all(({ protectedByHand }) => protectedByHand),
     electorate: {
@@ -93,7 +96,8 @@ async function planMended(planner: Planner): Promise<{ plan: SavedPlan; draft?: 
   const recovered = first ? await Promise.all(surveys.map((survey) => survey.recover?.(first.json) ?? [])) : [];
   repairs.push(...recovered.flat());
   const last = first && !isDown && recovered.flat().length === 0 ? first : await plan(isDown);
-  return { plan: last, draft: draftOf(state, repairs), repairs };
+  const isOutdated = surveys.map((survey) => survey.learn?.(last.json)).includes(true);
+  return { plan: isOutdated ? await plan(isDown) : last, draft: draftOf(state, repairs), repairs };
 }
 
 /** Things that have changed places wait for each other by the state one way round, and by the stack the other. */

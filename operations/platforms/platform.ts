@@ -53,6 +53,8 @@ export interface Survey {
   tailor?(stack: Stack): void;
   /** Takes back what the plan would create although it exists. */
   recover?(plan: Plan): Promise<readonly Repair[]>;
+  /** Learns from the mended plan how to tailor the next ones. Returns whether this one must be made again. */
+  learn?(plan: Plan): boolean;
   /** Holds the plan against what is live. */
   judge?(changes: readonly Change[], plan: Plan): Promise<Judgement>;
   /** Throws if what these changes touch is no longer as it was observed. */

@@ -36,7 +36,7 @@ const attach = ofEach((guest, machine, world) => {
   ];
   const free = (slots: string[]) => slots.filter((slot) => !config[slot] && !slotsOf(machine).includes(slot));
   const ofCsi = { sizeGb: 1, storage: SHARED_STORAGE, owner: CSI_VMID };
-  const nic = (slot: string) => `${type === 'qemu' ? 'virtio' : `name=hand${slot}`},bridge=vmbr0,tag=999`;
+  const nic = (slot: string) => `${type === 'qemu' ? 'virtio' : `name=hand${slot}`},bridge=vmbr0,firewall=1,tag=999`;
   return [
     ...free(type === 'qemu' ? DISK_SLOTS : ['mp0', 'mp1', 'mp2', 'mp5']).map((slot) =>
       put(slot, 'a volume', () => world.pve.attach(vmid, slot, { sizeGb: 1, storage: 'local-zfs' })),

@@ -66,18 +66,25 @@ export function recognize(members: readonly Member[], evidence: Evidence): Membe
   const { sightings, ownerTag, trustsOldNotes, claimed } = evidence;
   const found = new Map<Member, Sighting>();
   const free = new Map(sightings);
-  const look = (member: Member, vmid: number | undefined, mayClaim: boolean): void => {
-    const live = free.get(vmid ?? 0);
-    if (!live || found.has(member)) return;
-    const known = likenessOf(member, ownerTag);
-    const isClaimed = mayClaim && claimed.includes(member.name) && live.type === member.type && !live.template;
-    const isIt = member.recorded ? isSame(known, live) : isMeant(known, live, trustsOldNotes);
-    if (!isIt && !isClaimed && !live.outOfReach) return;
-    found.set(member, live);
-    free.delete(live.vmid);
+  const look = (at: 'recorded' | 'declared', fits: (member: Member, live: Sighting) => boolean): void => {
+    for (const member of members) {
+      const live = free.get(member[at]?.vmid ?? 0);
+      if (!live || found.has(member) || !fits(member, live)) continue;
+      found.set(member, live);
+      free.delete(live.vmid);
+    }
   };
-  for (const member of members) look(member, member.recorded?.vmid, false);
-  for (const member of members) look(member, member.declared?.vmid, true);
+  const isIt = (member: Member, live: Sighting): boolean => {
+    const known = likenessOf(member, ownerTag);
+    return member.recorded ? isSame(known, live) : isMeant(known, live, trustsOldNotes);
+  };
+  const isClaimed = ({ name, type }: Member, live: Sighting): boolean =>
+    claimed.includes(name) && live.type === type && !live.template && !live.outOfReach;
+  const mayBeIt = (_: Member, { outOfReach }: Sighting): boolean => outOfReach !== undefined;
+  look('recorded', isIt);
+  look('declared', (member, live) => isIt(member, live) || isClaimed(member, live));
+  look('recorded', mayBeIt);
+  look('declared', mayBeIt);
 
   return members.map((member) => {
     const [live, { declared, recorded }] = [found.get(member), member];

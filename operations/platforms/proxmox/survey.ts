@@ -13,6 +13,7 @@ import { locate, makeEdit, powerOf } from './controls';
 import { align, entryOf, type Hardware, hardwareOf } from './hardware';
 import { isRunning, judgeAbsence, judgeDestruction, judgeUpdate, type Verdict } from './judge';
 import type { Search } from './kind';
+import { NicGaps } from './nic-gaps';
 import { downNode, sight } from './observe';
 import { CONNECTION, type Entry, type Pages } from './page';
 import { corrections, keepingController, takingGuestBack, takingLeftoversBack } from './repairs';
@@ -42,6 +43,7 @@ export class ProxmoxSurvey implements Survey {
   /** By address. */
   private readonly entries = new Map<string, readonly [vmid: number, Entry]>();
   private readonly reviewed = new Map<string, readonly Edit[]>();
+  private readonly nicGaps = new NicGaps();
 
   constructor(private readonly at: Findings) {
     const { members, forgotten } = at;
@@ -74,6 +76,7 @@ export class ProxmoxSurvey implements Survey {
       if (isIncomplete) stack.heed(member.address, ['node_name']);
       if (this.isExiled(member)) stack.ignore(member.address, member.type === 'qemu' ? ['node_name', 'migrate'] : []);
     }
+    this.nicGaps.tailor(stack);
   }
 
   async recover(plan: Plan): Promise<Repair[]> {
@@ -83,6 +86,10 @@ export class ProxmoxSurvey implements Survey {
       return planned && this.at.scene.command === 'up' ? keepingController(member, planned) : [];
     });
     return [...ofGuests, ...(await takingLeftoversBack(plan, this.at.search))];
+  }
+
+  learn(plan: Plan): boolean {
+    return this.nicGaps.learn(plan);
   }
 
   async judge(changes: readonly Change[], plan: Plan): Promise<Judgement> {
@@ -246,6 +253,7 @@ export class ProxmoxSurvey implements Survey {
   }
 
   private note(member: Present, hardware: Hardware): void {
+    this.nicGaps.note(member);
     const entry = member.declared ? entryOf(member, hardware) : member.entry;
     if (entry) this.entries.set(member.address, [member.live.vmid, entry]);
   }
