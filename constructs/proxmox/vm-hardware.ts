@@ -19,9 +19,6 @@ export function hardware(vm: VmSpec<PciMapping>, image: Image | undefined): Part
     xvga: primary,
     mdev,
   }));
-  // An imported VM's disks are in the order of their slots.
-  const first = vm.adopt ? undefined : vm.bootDisk;
-  const disks = bySlot(vm.disks).sort(([a], [b]) => Number(b === first) - Number(a === first));
   return {
     operatingSystem: { type: vm.osType },
     bios: vm.bios,
@@ -37,7 +34,9 @@ export function hardware(vm: VmSpec<PciMapping>, image: Image | undefined): Part
     efiDisk: vm.bios === 'ovmf' ? { datastoreId: vm.storage, type: '4m', preEnrolledKeys: vm.secureBoot } : undefined,
     tpmState: vm.tpm ? { datastoreId: vm.storage, version: 'v2.0' } : undefined,
     scsiHardware: vm.scsiController,
-    disk: disks.map(([slot, spec]) => disk(slot, spec, slot === first ? image : undefined, Boolean(vm.adopt))),
+    disk: disksInOrder(vm).map(([slot, spec]) =>
+      disk(slot, spec, slot === vm.bootDisk ? image : undefined, Boolean(vm.adopt)),
+    ),
     cdrom: vm.iso ? { fileId: vm.iso, interface: isoSlot(vm) } : undefined,
     bootOrder: [...vm.bootOrder],
     networkDevice: bySlot(vm.nics).map(([, nic]) => ({
@@ -53,6 +52,12 @@ export function hardware(vm: VmSpec<PciMapping>, image: Image | undefined): Part
     serialDevice: vm.serial ? [{ device: 'socket' }] : undefined,
     vga: vm.vga && { type: vm.vga },
   };
+}
+
+/** The boot disk comes first, but an imported VM's disks are in the order of their slots. */
+export function disksInOrder(vm: VmSpec<unknown>): [string, DiskSpec][] {
+  const first = vm.adopt ? undefined : vm.bootDisk;
+  return bySlot(vm.disks).sort(([a], [b]) => Number(b === first) - Number(a === first));
 }
 
 function disk(slot: string, spec: DiskSpec, image: Image | undefined, isAdopted: boolean): VirtualEnvironmentVmDisk {

@@ -13,6 +13,7 @@ import { LIVE_GUESTS } from './cluster';
 import { finishGuest, type GuestProps, liveGuest, sharedArguments, staticAddress, vmidIsOurs } from './guest';
 import type { Image } from './image';
 import type { PciMapping, UsbMapping } from './mapping';
+import { guardsOf } from './vm-guards';
 import { cloudInit, completeNics, hardware } from './vm-hardware';
 
 /** Give it one of `template`, `image`, `iso` and `adopt`. */
@@ -50,6 +51,7 @@ export class Vm extends Construct {
     const { cluster, template, image, agent = template !== undefined, movedByHa } = props;
     const vm = vmSpec(props);
     const usb = bySlot(props.usb).map(([, device]) => device);
+    const guards = guardsOf(id, vm, props);
     const asksAgent = agent && vm.nics.net0?.ip === 'dhcp';
 
     this.resource = new VirtualEnvironmentVm(this, 'vm', {
@@ -70,7 +72,10 @@ export class Vm extends Construct {
       ...(vm.adopt && asImported(vm, agent, movedByHa)),
       lifecycle: {
         preventDestroy: vm.protect || vm.adopt?.readOnly || undefined,
-        ignoreChanges: vm.adopt?.readOnly ? 'all' : ignoredChanges(vm, props),
+        ignoreChanges: vm.adopt?.readOnly
+          ? 'all'
+          : [...ignoredChanges(vm, props), ...guards.flatMap(({ ignored }) => ignored)],
+        postcondition: guards.length > 0 ? guards.map(({ condition }) => condition) : undefined,
         precondition: [vmidIsOurs(id, props), ...(template === undefined ? [] : [templateExists(id, vm, template)])],
       },
     });

@@ -9,6 +9,7 @@ import type { Voters } from '../review/quorum';
 import type { Permissions } from '../review/refusals';
 import { type Review, reviewPlan } from '../review/review';
 import { Planner } from './planner';
+import { preflight } from './preflight';
 import { machinesNamed } from './scope';
 import type { Session } from './session';
 
@@ -57,13 +58,15 @@ export async function propose(session: Session, options: Wishes & Permissions): 
   const voters = (state.outputs?.voters?.value ?? {}) as Voters;
   const staying = command === 'down' ? [] : kubernetesClusters(site);
 
+  const foreseen = command === 'down' ? undefined : await preflight(things, changes);
   const review = reviewPlan(things, plan.json, {
     ...options,
     changes,
-    refusals: [...all(({ refusals }) => refusals), ...scope.objectionsTo(changes)],
+    refusals: [...all(({ refusals }) => refusals), ...scope.objectionsTo(changes), ...(foreseen?.refusals ?? [])],
     warnings: [
       ...repairs.flatMap(({ message }) => message ?? []),
       ...scope.warnings,
+      ...(command === 'up' ? (foreseen?.warnings ?? []) : []),
       ...all(({ warnings }) => warnings),
       ...plan.warnings.filter((warning) => !OWN_DOING.test(warning)),
     ],

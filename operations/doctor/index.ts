@@ -4,6 +4,7 @@ import { LiveCluster } from '../../clients/proxmox/cluster';
 import { type Diagnostic, toDiagnostics } from '../../config/diagnostics/diagnostic';
 import type { Problem } from '../../config/diagnostics/rule';
 import type { Site } from '../../config/model';
+import type { Guest } from '../../config/proxmox/model';
 import type { Place } from '../../config/yaml/tree';
 import { SiteformError } from '../../lib/errors';
 import { BAD_CREDENTIALS, NO_ANSWER, UNTRUSTED_CERTIFICATE } from './connection';
@@ -12,13 +13,18 @@ import type { LiveRule } from './rule';
 import { clusterRules } from './rules';
 
 /** Holds a site against the live APIs of its platforms, and changes nothing. */
-export async function examine(site: Site, env: NodeJS.ProcessEnv = process.env): Promise<Diagnostic[]> {
+export async function examine(
+  site: Site,
+  env: NodeJS.ProcessEnv = process.env,
+  remade: readonly Guest[] = [],
+): Promise<Diagnostic[]> {
   const { proxmox, hetzner } = site;
   const problems = await Promise.all([
     proxmox &&
       apply(clusterRules, proxmox.cluster.at.get('endpoint'), () => ({
         site,
         proxmox,
+        remade,
         live: new LiveCluster(new ProxmoxApi(proxmox.cluster, env)),
       })),
     hetzner && apply(hetznerRules, hetzner.at, () => ({ site, hetzner, live: new HetznerProject(env) })),

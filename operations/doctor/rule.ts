@@ -1,7 +1,7 @@
 import type { LiveCluster } from '../../clients/proxmox/cluster';
 import type { Finding, RuleInfo } from '../../config/diagnostics/rule';
 import type { Site } from '../../config/model';
-import type { Proxmox } from '../../config/proxmox/model';
+import type { Guest, Proxmox } from '../../config/proxmox/model';
 import { nearest, oneOf } from '../../lib/wording';
 
 /** A rule that holds a site against what an API says. */
@@ -13,6 +13,8 @@ export interface ProxmoxSubject {
   readonly site: Site;
   readonly proxmox: Proxmox;
   readonly live: LiveCluster;
+  /** The guests that a deploy is about to make anew, although they exist. */
+  readonly remade?: readonly Guest[];
 }
 
 export type ClusterRule = LiveRule<ProxmoxSubject>;
@@ -28,4 +30,10 @@ export const DOES_NOT_EXIST: RuleInfo = {
   name: 'does-not-exist',
   severity: 'error',
   why: 'siteform creates nothing that the site adopts or calls existing. If it is gone, no plan can be made.',
+};
+
+export const NOT_CHECKED: RuleInfo = {
+  name: 'not-checked',
+  severity: 'warning',
+  why: 'Proxmox shows some things only to holders of privileges that a deploy does not need. Silence must not pass for a good result.',
 };

@@ -14,7 +14,8 @@ export type Reason =
   | 'name-taken'
   | 'locked'
   | 'restart-never'
-  | 'held';
+  | 'held'
+  | 'would-fail';
 
 /** Why a plan must not be applied. */
 export interface Objection {

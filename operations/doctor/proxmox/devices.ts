@@ -1,7 +1,7 @@
 import type { PciFunction } from '../../../clients/proxmox/types';
 import type { PciDevice, PciMapping } from '../../../config/proxmox/model';
 import { allOf } from '../../../lib/wording';
-import type { ClusterRule, ProxmoxSubject } from '../rule';
+import { type ClusterRule, NOT_CHECKED, type ProxmoxSubject } from '../rule';
 
 interface Sighting {
   readonly mapping: PciMapping;
@@ -46,6 +46,21 @@ const noSuchDevice: ClusterRule = {
       if (!(await live.isOnline(node)) || (await live.usb(node))?.includes(id) !== false) continue;
       const help = 'plug it in, or see what it has with `lsusb`';
       yield { at: at.get('id'), message: `\`${node}\` has no USB device ${id}`, help };
+    }
+  },
+};
+
+const deviceNotChecked: ClusterRule = {
+  ...NOT_CHECKED,
+  async *check({ proxmox, live }) {
+    for (const kind of ['pci', 'usb'] as const) {
+      for (const { name, devices } of proxmox[`${kind}Mappings`].values()) {
+        for (const { node, at } of devices) {
+          if (!(await live.isOnline(node)) || (await live[kind](node))) continue;
+          const message = `\`${live.user}\` may not list the ${kind.toUpperCase()} devices of \`${node}\`, so \`${name}\` was not looked for`;
+          yield { at, message, help: `see that it is there with \`ls${kind}\`, or run \`doctor\` once as root@pam` };
+        }
+      }
     }
   },
 };
@@ -121,4 +136,4 @@ const crowdedGroup: ClusterRule = {
   },
 };
 
-export const deviceRules = [noSuchDevice, deviceDiffers, iommuOff, crowdedGroup];
+export const deviceRules = [noSuchDevice, deviceNotChecked, deviceDiffers, iommuOff, crowdedGroup];

@@ -67,8 +67,9 @@ export function isPrepared({ site, proxmox }: ProxmoxSubject, node?: string): bo
   );
 }
 
-/** The site's guests whose VMID is free. */
-export async function guestsToCreate({ proxmox, live }: ProxmoxSubject): Promise<Guest[]> {
+/** The site's guests whose VMID is free, or is about to be. */
+export async function guestsToCreate({ proxmox, live, remade = [] }: ProxmoxSubject): Promise<Guest[]> {
   const taken = new Set((await live.guests()).map(({ vmid }) => vmid));
+  for (const { vmid } of remade) taken.delete(vmid);
   return proxmox.guests.filter(({ vmid, adopt }) => !adopt && !taken.has(vmid));
 }

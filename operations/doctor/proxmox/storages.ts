@@ -4,7 +4,7 @@ import type { Finding } from '../../../config/diagnostics/rule';
 import { copiesOf, volumesOf } from '../../../config/proxmox/model';
 import { groupBy, sum } from '../../../lib/records';
 import { allOf } from '../../../lib/wording';
-import { type ClusterRule, type ProxmoxSubject, suggestion } from '../rule';
+import { type ClusterRule, NOT_CHECKED, type ProxmoxSubject, suggestion } from '../rule';
 import { guestsToCreate, isPrepared, type StorageNeed, storageNeeds } from './needs';
 
 /** The needs that can be looked into, each with the storage that the node has by that name. */
@@ -61,10 +61,27 @@ const noSuchFile: ClusterRule = {
     for await (const [{ node, storage, content, file, at }, found] of openNeeds(subject)) {
       if (!file || !found?.active || !splitList(found.content).includes(content)) continue;
       if (content === 'vztmpl' && isPrepared(subject, node)) continue;
+      if (!(await isVisible(storage, content, subject))) continue;
       const files = await subject.live.files(node, storage, content);
       if (!files || files.includes(file)) continue;
       const remedy = content === 'vztmpl' ? `run \`pveam download ${storage} ${file.split('/')[1]}\`` : 'upload it';
       yield { at, message: `\`${node}\` has no file \`${file}\``, help: suggestion(file, files, remedy) };
+    }
+  },
+};
+
+/** Proxmox lists snippets only to those who may delete them. */
+async function isVisible(storage: string, content: string, { live }: ProxmoxSubject): Promise<boolean> {
+  return content !== 'snippets' || live.may(`/storage/${storage}`, 'Datastore.Allocate');
+}
+
+const fileNotChecked: ClusterRule = {
+  ...NOT_CHECKED,
+  async *check(subject) {
+    for await (const [{ storage, content, file, at }] of openNeeds(subject)) {
+      if (!file || (await isVisible(storage, content, subject))) continue;
+      const message = `\`${subject.live.user}\` may not list snippets, so \`${file}\` was not looked for`;
+      yield { at, message, help: `see that it is there with \`pvesm list ${storage} --content snippets\`` };
     }
   },
 };
@@ -92,7 +109,8 @@ const storageDiffers: ClusterRule = {
 async function* shortages(subject: ProxmoxSubject, isOfType: (type: string) => boolean): AsyncIterable<Finding> {
   const { live } = subject;
   const disks = [];
-  for (const guest of await guestsToCreate(subject)) {
+  // One that is made anew frees its own space first.
+  for (const guest of await guestsToCreate({ ...subject, remade: [] })) {
     for (const volume of volumesOf(guest).filter(({ sizeGb }) => sizeGb > 0)) {
       for (const node of [guest.node, ...copiesOf(volume, guest)]) {
         const found = (await live.isOnline(node)) ? await live.storage(node, volume.storage) : undefined;
@@ -133,6 +151,7 @@ export const storageRules = [
   noSuchStorage,
   missingContentType,
   noSuchFile,
+  fileNotChecked,
   storageDiffers,
   notEnoughSpace,
   storageMayFill,

@@ -35,6 +35,14 @@ const noSuchTemplate: ClusterRule = {
       if (found || !(await live.may(typeof template === 'number' ? `/vms/${template}` : '/vms', 'VM.Audit'))) continue;
       const vms = (await live.guests()).filter(({ type }) => type === 'qemu');
       const plain = vms.find(({ vmid, name }) => vmid === template || name === template);
+      if (plain && !(await live.isOnline(plain.node))) {
+        yield {
+          at,
+          message: `the template \`${template}\` is on \`${plain.node}\`, which is offline`,
+          help: 'start that node, or name another template',
+        };
+        continue;
+      }
       const known = vms
         .filter((vm) => vm.template)
         .map((vm) => String(typeof template === 'number' ? vm.vmid : vm.name));

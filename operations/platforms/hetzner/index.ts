@@ -1,13 +1,13 @@
 import { HetznerProject } from '../../../clients/hetzner';
 import type { Platform } from '../platform';
 import { creationsIn, takingBack } from '../repair';
-import { powerOf } from './controls';
 import { judge } from './judge';
 import type { Live } from './kind';
 import { kinds } from './kinds';
 import { server } from './kinds/server';
 import { type Inventory, leftoversIn } from './leftovers';
 import { type Page, possessionsIn, refuseForeignState } from './ownership';
+import { powerOf } from './power';
 
 export const hetzner: Platform = {
   name: 'hetzner',

@@ -19,6 +19,9 @@ export interface Hardware extends Comparison {
   readonly isIncomplete: boolean;
 }
 
+/** What a stack ignores only because the provider would do harm by it. */
+const GUARDED = { qemu: /^efi_disk\[0\]\.pre_enrolled_keys$/, lxc: /^(mount_point|disk\[0\]\.size$)/ };
+
 export function familiesOf({ type }: Pick<Present, 'type'>, isRoot = false): readonly Family[] {
   return type === 'qemu' ? VM_FAMILIES : containerFamilies(isRoot);
 }
@@ -40,9 +43,11 @@ export function hardwareOf(member: Present, stack: Stack, { cluster }: Proxmox):
   };
   const families = declared ? familiesOf(member, cluster.auth === 'root').filter(isOurs) : [];
   const subject = { vmid: live.vmid, config: live.config, resource, tenure: tenureOf(member) };
-  const isKept = (attribute: string): boolean =>
-    !/^(mount_point|disk\[0\]\.size$)/.test(attribute) || live.type === 'qemu';
-  const comparison = compare({ ...subject, families, isIgnored: (each) => isKept(each) && isIgnored(each) });
+  const comparison = compare({
+    ...subject,
+    families,
+    isIgnored: (each) => !GUARDED[live.type].test(each) && isIgnored(each),
+  });
 
   const isClone = declared?.kind === 'vm' && declared.boot.kind === 'template';
   const isIncomplete = isClone && !entry?.slots && !hasTag(live, [cluster.ownerTag]);

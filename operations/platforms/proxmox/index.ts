@@ -2,7 +2,7 @@ import { ProxmoxApi } from '../../../clients/proxmox/api';
 import type { Platform } from '../platform';
 import { kinds } from './kinds';
 import { observe, searchOf } from './observe';
-import { refuseForeignState, refuseStranger } from './ownership';
+import { refuseForeignState, refuseStrangers } from './ownership';
 import { CONNECTION, type Pages } from './page';
 import { forgettingWhatIsGone } from './repairs';
 import { membersOf, recognize } from './roster';
@@ -22,7 +22,7 @@ export const proxmox: Platform = {
     const { sightings, offline, authority } = await observe(api, expected, scene.command !== 'plan');
     const members = recognize(expected, { sightings, ownerTag, trustsOldNotes: !page, claimed: scene.claim ?? [] });
     refuseForeignState(members, page, { endpoint: api.endpoint, ownerTag, authority }, scene);
-    for (const member of members) if (scene.only?.includes(member.name) ?? true) refuseStranger(member, scene);
+    refuseStrangers(members, scene);
 
     const search = searchOf(
       api,

@@ -57,6 +57,12 @@ export async function sight(api: ProxmoxApi, guest: LiveGuest, offline?: Readonl
   return isBeingMade(sighting) ? { ...sighting, outOfReach: `Proxmox is still making VMID ${guest.vmid}` } : sighting;
 }
 
+export async function locate(api: ProxmoxApi, vmid: number): Promise<LiveGuest> {
+  const guest = (await api.guests()).find((each) => each.vmid === vmid);
+  if (!guest) throw new ApiError(`VMID ${vmid} is no longer on the cluster`);
+  return guest;
+}
+
 async function authorityOf(api: ProxmoxApi, node: string): Promise<string | undefined> {
   const certificates = await api.get<{ filename?: string; fingerprint?: string }[]>(`/nodes/${node}/certificates/info`);
   return certificates.find(({ filename }) => filename === 'pve-root-ca.pem')?.fingerprint;

@@ -1,4 +1,5 @@
 // Stops a command whose state does not belong where it is, or whose guest is not who it seems.
+import { adoptedNames } from '../../../config/proxmox/spec/adoption';
 import { ownerIn } from '../../../config/proxmox/spec/guest';
 import { SiteformError } from '../../../lib/errors';
 import { allOf } from '../../../lib/wording';
@@ -46,14 +47,28 @@ export function refuseForeignState(
 }
 
 /** The provider knows a guest by its VMID alone, and would take a stranger over. */
-export function refuseStranger({ name, declared, recorded, stranger }: Member, { site, command }: Scene): void {
-  if (!stranger || stranger.vmid !== declared?.vmid || declared.adopt || command === 'down') return;
-  const holder = `\`${nameOf(stranger)}\` on ${stranger.node}`;
-  const wasThere = recorded?.vmid === stranger.vmid;
-  throw new SiteformError(
-    (wasThere
-      ? `VMID ${stranger.vmid} was \`${name}\`, but now holds ${holder}, which is another guest.\n`
-      : `VMID ${stranger.vmid} of ${name} is held by ${holder}, which this site is not known to have made.\n`) +
-      `Give \`${name}\` a free VMID. If that guest is \`${name}\`, run \`siteform ${command} ${site.name} --claim ${name}\`.`,
-  );
+export function refuseStrangers(members: readonly Member[], scene: Scene): void {
+  const chosen = members.filter(({ name }) => scene.command !== 'down' && (scene.only?.includes(name) ?? true));
+  const problems = chosen.flatMap((member) => mistakenIdentity(member, scene) ?? []);
+  if (problems.length > 0) throw new SiteformError(problems.join('\n'));
+}
+
+function mistakenIdentity({ name, declared, recorded, live, stranger }: Member, scene: Scene): string | undefined {
+  const holder = stranger?.vmid === declared?.vmid ? stranger : undefined;
+  const claim = `If that guest is \`${name}\`, run \`siteform ${scene.command} ${scene.site.name} --claim ${name}\`.`;
+  if (declared?.adopt) {
+    const found = holder ?? live;
+    // It carries no mark, so under another name it may have been put to another use.
+    const isNamed = found && (found.outOfReach || adoptedNames(declared).includes(nameOf(found)));
+    if (isNamed && !holder) return undefined;
+    const finding = `${name} is adopted as VMID ${declared.vmid}, which is held by ${found ? `"${nameOf(found)}"` : 'nothing'}.`;
+    return `${finding}\nCorrect its VMID or its name, or take it out of the site.${isNamed ? ` ${claim}` : ''}`;
+  }
+  if (!holder) return undefined;
+  const other = `\`${nameOf(holder)}\` on ${holder.node}`;
+  const finding =
+    recorded?.vmid === holder.vmid
+      ? `VMID ${holder.vmid} was \`${name}\`, but now holds ${other}, which is another guest.`
+      : `VMID ${holder.vmid} of ${name} is held by ${other}, which this site is not known to have made.`;
+  return `${finding}\nGive \`${name}\` a free VMID. ${claim}`;
 }

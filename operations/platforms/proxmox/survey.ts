@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { Plan } from '../../../clients/engine/formats';
 import type { Stack } from '../../../clients/engine/stack';
 import { instancesIn, type State } from '../../../clients/engine/state';
@@ -9,17 +8,20 @@ import { SiteformError } from '../../../lib/errors';
 import { type Change, deletes } from '../../review/changes';
 import type { Controls, Judgement, Scene, Survey } from '../platform';
 import { forgetting, type Repair } from '../repair';
-import { locate, makeEdit, powerOf } from './controls';
+import { makeEdits } from './editing';
 import { align, entryOf, type Hardware, hardwareOf } from './hardware';
+import { heldBy } from './held';
+import type { Sighting } from './identity';
 import { isRunning, judgeAbsence, judgeDestruction, judgeUpdate, type Verdict } from './judge';
 import type { Search } from './kind';
 import { NicGaps } from './nic-gaps';
 import { downNode, sight } from './observe';
 import { CONNECTION, type Entry, type Pages } from './page';
+import { powerOf } from './power';
 import { corrections, keepingController, takingGuestBack, takingLeftoversBack } from './repairs';
 import { isPresent, type Member, type Present } from './roster';
 import type { Edit } from './slots/edits';
-import { misplaced, missing, strayVolumesOf, volumesOf } from './volumes';
+import { confirmVolumes, strayVolumesOf } from './volumes';
 
 interface Findings {
   readonly api: ProxmoxApi;
@@ -47,7 +49,7 @@ export class ProxmoxSurvey implements Survey {
 
   constructor(private readonly at: Findings) {
     const { members, forgotten } = at;
-    this.held = heldBy(at);
+    this.held = heldBy(members, at.offline, at.scene);
     this.present = new Map(members.filter(isPresent).map((member) => [member, this.hardwareOf(member)]));
     this.absent = members.filter(
       (each) => each.recorded && !each.live && this.isChosen(each) && !this.held.has(each.address),
@@ -162,10 +164,10 @@ export class ProxmoxSurvey implements Survey {
     const member = [...this.present.keys()].find((each) => each.address === address);
     if (!member) return undefined;
     const edits = this.reviewed.get(address) ?? [];
-    return {
-      ...powerOf(this.at.api, member.live.vmid),
-      edit: edits.length > 0 ? () => this.edit(member, edits) : undefined,
-    };
+    const { api, scene } = this.at;
+    const editsOf = (live: Sighting): readonly Edit[] => this.hardwareOf({ ...member, live }).edits;
+    const edit = (): Promise<void> => makeEdits(api, member, { reviewed: edits, editsOf, site: scene.site.name });
+    return { ...powerOf(api, member.live.vmid), edit: edits.length > 0 ? edit : undefined };
   }
 
   async mend(state: State, changed: readonly Change[]): Promise<void> {
@@ -193,59 +195,15 @@ export class ProxmoxSurvey implements Survey {
   }
 
   async finish(changes: readonly Change[]): Promise<string[]> {
-    const { api } = this.at;
-    const gone = new Set(changes.filter(deletes).map(({ address }) => address));
+    const { api, scene } = this.at;
+    const gone = this.touchedBy(changes.filter(deletes));
     const stayers = this.touchedBy(changes)
       .filter(isPresent)
-      .filter((each) => !gone.has(each.address) && !gone.has(each.recorded?.address ?? ''));
-    const notes: string[] = [];
-    for (const { name, address, live } of stayers) {
-      const [edits, now] = [this.reviewed.get(address) ?? [], await sight(api, await locate(api, live.vmid))];
-      const [had, has] = [volumesOf(live), volumesOf(now)];
-      const kept = had.filter(({ slot }) => !edits.some((edit) => edit.loss && edit.slot === slot));
-      const moved = now.node === live.node ? edits.filter(({ action }) => action === 'move') : had;
-      const problems = [
-        ...misplaced(
-          kept,
-          has,
-          moved.map(({ slot = '' }) => slot),
-        ),
-        ...(await missing(api, now.node, has)),
-      ];
-      if (problems.length > 0) {
-        throw new SiteformError(
-          `\`${name}\` was to keep its volumes, but ${problems.join('; ')}.\n` +
-            `Look at VMID ${live.vmid} in Proxmox before its guest writes to them, and then run \`siteform plan ${this.at.scene.site.name}\`.`,
-        );
-      }
-      for (const { id } of had.filter((volume) => !kept.includes(volume))) {
-        const slot = has.find((volume) => volume.id === id)?.slot;
-        if (slot?.startsWith('unused'))
-          notes.push(`${id} stays with ${name} as ${slot}. Remove it there to free its space.`);
-      }
-    }
-    return notes;
-  }
-
-  /** Makes each edit from the configuration as the last has left it, and none that was not reviewed. */
-  private async edit(member: Present, reviewed: readonly Edit[]): Promise<void> {
-    const { api, scene } = this.at;
-    const due = [...reviewed];
-    for (;;) {
-      const live = await sight(api, await locate(api, member.live.vmid));
-      const [next] = this.hardwareOf({ ...member, live: { ...live, status: member.live.status } }).edits;
-      if (!next) return;
-      const index = due.findIndex(
-        ({ slot, differences }) => slot === next.slot && isDeepStrictEqual(differences, next.differences),
-      );
-      if (index < 0) {
-        throw new SiteformError(
-          `${next.slot} of \`${member.name}\` is not as in the review: run \`siteform up ${scene.site.name}\` again`,
-        );
-      }
-      due.splice(index, 1);
-      await makeEdit(api, live, next, live.config.digest?.toString());
-    }
+      .filter((member) => !gone.includes(member));
+    const notes = stayers.map((member) =>
+      confirmVolumes(api, member, this.reviewed.get(member.address) ?? [], scene.site.name),
+    );
+    return (await Promise.all(notes)).flat();
   }
 
   private hardwareOf(member: Present): Hardware {
@@ -280,23 +238,4 @@ export class ProxmoxSurvey implements Survey {
     const message = `\`${name}\` would be made anew on \`${member.declared?.node}\`, which is offline`;
     return { refusals: [{ reason: 'held', name, message, help: 'give it another node, or wait for that one', cause }] };
   }
-}
-
-/** The guests that are out of reach or would be made on a node that is, and the files there. */
-function heldBy({ members, offline, scene: { stack, state } }: Findings): Map<string, string> {
-  const held = new Map<string, string>();
-  const guests = new Set(members.flatMap(({ address, recorded }) => [address, recorded?.address]));
-  const others = [
-    ...stack.addresses.map((address) => [address, stack.block(address)] as const),
-    ...[...instancesIn(state)].map(([address, { attributes }]) => [address, attributes] as const),
-  ];
-  for (const [address, values] of others) {
-    const node = String(values?.node_name);
-    if (!guests.has(address) && offline.has(node)) held.set(address, downNode(node));
-  }
-  for (const { address, declared, live } of members) {
-    const reason = live ? live.outOfReach : declared && offline.has(declared.node) && downNode(declared.node);
-    if (reason) held.set(address, reason);
-  }
-  return held;
 }

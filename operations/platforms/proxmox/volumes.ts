@@ -1,10 +1,13 @@
 // The volumes of live guests: which go with a guest, and whether the others have stayed.
 import { ApiError, parseProperties, parseSizeGb, type ProxmoxApi } from '../../../clients/proxmox/api';
 import { LiveCluster } from '../../../clients/proxmox/cluster';
+import { SiteformError } from '../../../lib/errors';
 import type { Store } from '../../review/kind';
 import { familiesOf } from './hardware';
 import type { Sighting } from './identity';
-import { heldIn, occupantOf } from './slots/edits';
+import { locate, sight } from './observe';
+import type { Present } from './roster';
+import { type Edit, heldIn, occupantOf } from './slots/edits';
 import { ownerOf } from './volume-id';
 
 export interface Volume extends Store {
@@ -47,6 +50,38 @@ export async function strayVolumesOf(api: ProxmoxApi, live: Sighting): Promise<V
     .map((id) => ({ id, name: id }));
 }
 
+/** Throws if a guest lacks a volume that its edits were to leave it. Says what has become of the others. */
+export async function confirmVolumes(
+  api: ProxmoxApi,
+  { name, live }: Present,
+  edits: readonly Edit[],
+  site: string,
+): Promise<string[]> {
+  const now = await sight(api, await locate(api, live.vmid));
+  const [had, has] = [volumesOf(live), volumesOf(now)];
+  const kept = had.filter(({ slot }) => !edits.some((edit) => edit.loss && edit.slot === slot));
+  const moved = now.node === live.node ? edits.filter(({ action }) => action === 'move') : had;
+  const problems = [
+    ...misplaced(
+      kept,
+      has,
+      moved.map(({ slot = '' }) => slot),
+    ),
+    ...(await missing(api, now.node, has)),
+  ];
+  if (problems.length > 0) {
+    throw new SiteformError(
+      `\`${name}\` was to keep its volumes, but ${problems.join('; ')}.\n` +
+        `Look at VMID ${live.vmid} in Proxmox before its guest writes to them, and then run \`siteform plan ${site}\`.`,
+    );
+  }
+  return has
+    .filter(
+      ({ id, slot }) => slot?.startsWith('unused') && had.some((volume) => volume.id === id && !kept.includes(volume)),
+    )
+    .map(({ id, slot }) => `${id} stays with ${name} as ${slot}. Remove it there to free its space.`);
+}
+
 /** What is wrong with the volumes that were to stay. Those in the slots `renamed` may have been given other ids. */
 export function misplaced(kept: readonly Volume[], now: readonly Volume[], renamed: readonly string[]): string[] {
   const attached = (volumes: readonly Volume[], id: string): number => volumes.filter((each) => each.id === id).length;
@@ -61,7 +96,7 @@ export function misplaced(kept: readonly Volume[], now: readonly Volume[], renam
 }
 
 /** What Proxmox says of each of these that its storage does not have. */
-export async function missing(api: ProxmoxApi, node: string, volumes: readonly Volume[]): Promise<string[]> {
+async function missing(api: ProxmoxApi, node: string, volumes: readonly Volume[]): Promise<string[]> {
   const cluster = new LiveCluster(api);
   const problems = volumes
     .filter(({ id }) => ownerOf(id) !== undefined)

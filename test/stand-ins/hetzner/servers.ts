@@ -9,7 +9,7 @@ import { labels, reference, refuseIf, route } from './route';
 const hostname = z.string().regex(/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?(\.[a-z\d]([a-z\d-]{0,61}[a-z\d])?)*$/i);
 
 // The API never gives `user_data` and `ssh_keys` back. They are kept for tests to read.
-const view: View = ({ user_data, ssh_keys, ...server }, project) => ({
+const view: View = ({ user_data, ssh_keys, ignores_shutdown, ...server }, project) => ({
   ...server,
   placement_group:
     server.placement_group && viewPlacementGroup(find(project.placementGroups, server.placement_group), project),
@@ -102,7 +102,8 @@ export const serverRoutes = [
   }),
   action('poweron', {}, (server) => (server.status = 'running')),
   action('poweroff', {}, (server) => (server.status = 'off')),
-  action('shutdown', {}, (server) => (server.status = 'off')),
+  // The action only presses the button, and succeeds whatever the system does.
+  action('shutdown', {}, (server) => server.ignores_shutdown || (server.status = 'off')),
   action('enable_backup', {}, (server) => (server.backup_window = '22-02')),
   action('disable_backup', {}, (server) => (server.backup_window = null)),
   action('change_protection', { delete: z.boolean(), rebuild: z.boolean() }, (server, body) => {

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { clusters, Proxmox } from '../../stand-ins/proxmox';
 import { Network, type RunOptions } from '../../support/network';
 import { Project } from '../../support/terraform';
@@ -23,9 +24,9 @@ export class Lab {
     readonly project: Project,
   ) {}
 
-  static async create(guests: string) {
+  static async create(guests: string, cluster = clusters.gpuLab) {
     const network = await Network.create();
-    const pve = await new Proxmox(clusters.gpuLab).listen(network);
+    const pve = await new Proxmox(cluster).listen(network);
     Object.assign(network.env, pve.env());
     const project = new Project(network);
     project.write(FILE, CLUSTER + guests.trimStart());
@@ -75,6 +76,24 @@ export class Lab {
         .map(({ serial }) => serial)
         .sort((a, b) => a - b),
     ];
+  }
+
+  /** Runs a command that must fail with no write, and returns all that it said. */
+  async refusal(command: 'up' | 'down', flags: string[] = [], options: RunOptions = {}) {
+    this.pve.requests.length = 0;
+    const consent = command === 'up' ? ['--yes'] : ['--confirm', 'lab'];
+    const { exitCode, all } = await this.run(command, [...consent, ...flags], options);
+    expect({ exitCode, writes: this.pve.writes(), all }).toMatchObject({ exitCode: 1, writes: [] });
+    return all;
+  }
+
+  async expectSettled() {
+    expect(await this.review()).toMatchObject({ exitCode: 0, changes: [] });
+  }
+
+  loseState() {
+    for (const file of ['terraform.tfstate', 'terraform.tfstate.backup'])
+      rmSync(this.project.path('sites/lab', file), { force: true });
   }
 
   async close() {

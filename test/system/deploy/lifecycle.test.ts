@@ -144,7 +144,7 @@ describeAsRoot('a site from up to down', () => {
       node: 'pve42',
       config: { mp0: expect.stringContaining('size=1T'), mp1: expect.stringContaining('size=5G') },
       // The options of a mount point that is in use change at the next start.
-      pending: { mp0: expect.stringMatching(/backup=0.*size=1T|size=1T.*backup=0/) },
+      pending: { mp0: expect.stringMatching(/mp=\/srv,size=1T$/) },
     });
     expect((await lab.project.plan('lab', { env: lab.pve.env() })).changes).toEqual({});
   });

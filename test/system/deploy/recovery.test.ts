@@ -1,4 +1,3 @@
-import { rmSync } from 'node:fs';
 import { describeAsRoot } from '../../support/network';
 import { waitFor } from '../../support/tools';
 import { Lab } from './lab';
@@ -62,8 +61,7 @@ describeAsRoot('the next up', () => {
     expect([100, 101, 102].map((vmid) => lab.pve.guest(vmid).serial)).toEqual(made);
     await expectComplete();
 
-    for (const file of ['terraform.tfstate', 'terraform.tfstate.backup'])
-      rmSync(lab.project.path('sites/lab', file), { force: true });
+    lab.loseState();
     lab.pve.requests.length = 0;
     expect((await lab.up()).stdout).toContain('`windows` carries this site');
     expect(lab.pve.writes()).toEqual([]);

@@ -159,6 +159,11 @@ describe('storages', () => {
   finds('no-such-file', 'cloud_init', 'local:snippets/x.yaml', {
     edit: { 'disk_gb: 64': 'cloud_init: { user_data: "local:snippets/x.yaml" }' },
   });
+  finds('not-checked', 'cloud_init', 'may not list snippets', {
+    edit: { 'disk_gb: 64': 'cloud_init: { user_data: "local:snippets/x.yaml" }' },
+    change: (pve) => pve.addFile('local:snippets/x.yaml'),
+    login: (pve) => pve.access.addToken(NEEDED),
+  });
   finds('storage-differs', 'type: zfspool', '`type: lvmthin`', { edit: { lvmthin: 'zfspool' } });
   finds('storage-differs', 'shared: true', '`shared: false`', { edit: { 'lvmthin }': 'lvmthin, shared: true }' } });
   finds('not-enough-space', 'storage: local-lvm', 'come to 72 GB', {
@@ -175,6 +180,10 @@ describe('storages', () => {
 
 describe('devices', () => {
   finds('no-such-device', 'path:', '10de:2504 at `0000:01:00.0`', { edit: { '0000:01:00': '0000:02:00' } });
+  finds('not-checked', 'stick:', 'may not list the USB devices', {
+    edit: { 'vms:': 'usb_mappings:\n  stick: { node: pve, id: "10c4:ea60" }\nvms:' },
+    login: (pve) => pve.access.addToken(NEEDED),
+  });
   finds('no-such-device', 'stick:', 'no USB device 10c4:ea60', {
     edit: { 'vms:': 'usb_mappings:\n  stick: { node: pve, id: "10c4:ea60" }\nvms:' },
     login: () => 'root',

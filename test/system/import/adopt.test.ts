@@ -87,19 +87,14 @@ describeAsRoot('adopting a cluster with the real provider', () => {
           .filter(([, keys]) => Object.keys(keys).length),
       ),
     ).toEqual({
-      100: { net0: containing('queues=4', 'trunks=10;20'), net1: containing('rate=12.5', 'link_down=1') },
+      100: { net0: containing('queues=4', 'trunks=10;20') },
       101: { memory: '20480' },
-      107: {
-        cores: '4',
-        scsi0: containing('size=80G', 'aio=native', 'mbps_rd=100'),
-        scsi2: containing('backup=0', 'cache=writeback'),
-        virtio0: containing('size=10752M'),
-      },
+      107: { cores: '4', scsi0: containing('size=80G', 'aio=native', 'mbps_rd=100') },
       108: { name: 'files' },
       200: { memory: '768' },
       201: { mp0: containing('size=40G') },
       203: { rootfs: before.get(203).config.rootfs.replace('8G', '12G') },
-      205: { net0: containing('name=lan', 'rate=5'), net1: containing('mtu=1300') },
+      205: { net1: containing('mtu=1300') },
     });
     const unedited = pve.vmids().filter((vmid) => pve.guest(vmid).config.description?.trim() !== 'Ours');
     // Three are read-only, and two have notes of their own.

@@ -136,6 +136,7 @@ export const storageRoutes = [
         ({ vmid }) =>
           !vmid || request.may(`/storage/${id}`, 'Datastore.Allocate') || request.may(`/vms/${vmid}`, 'VM.Config.Disk'),
       )
+      .filter(({ content }) => content !== 'snippets' || request.may(`/storage/${id}`, 'Datastore.Allocate'))
       .map(({ volid, content, format, size, vmid }) => ({ volid, content, format, size, vmid }));
   }),
   route(`GET ${STORAGE}/content/{volume}`, '', (request) => {

@@ -1,7 +1,7 @@
 import { ApiError, guestPath, type LiveGuest, type ProxmoxApi } from '../../../clients/proxmox/api';
 import { comesTrue } from '../../../lib/waiting';
 import type { Controls } from '../platform';
-import type { Edit } from './slots/edits';
+import { locate } from './observe';
 
 /** HA cuts the power when a shutdown's time is up, and cannot be told not to. */
 const NEVER_S = 365 * 24 * 3600;
@@ -43,28 +43,4 @@ export function powerOf(api: ProxmoxApi, vmid: number): Omit<Controls, 'edit'> {
         throw new ApiError(`VMID ${vmid} has not started: see its tasks in Proxmox`);
     },
   };
-}
-
-export async function locate(api: ProxmoxApi, vmid: number): Promise<LiveGuest> {
-  const guest = (await api.guests()).find((each) => each.vmid === vmid);
-  if (!guest) throw new ApiError(`VMID ${vmid} is no longer on the cluster`);
-  return guest;
-}
-
-/** With the `digest` of the configuration that it was worked out from, Proxmox refuses if that has changed. */
-export function makeEdit(
-  api: ProxmoxApi,
-  guest: LiveGuest,
-  { action, slot, params }: Edit,
-  digest?: string,
-): Promise<void> {
-  const [path, isVm, checked] = [guestPath(guest), guest.type === 'qemu', { ...params, digest }];
-  if (action === 'resize') return api.put(`${path}/resize`, checked);
-  if (action === 'move') {
-    return isVm
-      ? api.post(`${path}/move_disk`, { ...checked, disk: slot })
-      : api.post(`${path}/move_volume`, { ...checked, volume: slot });
-  }
-  // Only as a task may a VM's change take as long as a new volume can.
-  return isVm ? api.post(`${path}/config`, checked) : api.put(`${path}/config`, checked);
 }

@@ -1,0 +1,42 @@
+// A site cut down to what one deploy works on, so that `doctor`'s rules ask about nothing else.
+import type { Site } from '../../config/model';
+import type { Guest, PciMapping, Proxmox, UsbMapping } from '../../config/proxmox/model';
+
+/** `machines` are made or changed, and `made` has the names of the other things that are made. */
+export function partOf(site: Site, machines: ReadonlySet<string>, made: ReadonlySet<string>): Site {
+  const guests = site.proxmox?.guests.filter(({ name }) => machines.has(name)) ?? [];
+  const servers = site.hetzner?.servers.filter(({ name }) => machines.has(name)) ?? [];
+  return {
+    ...site,
+    proxmox: site.proxmox && guests.length > 0 ? withOnly(site.proxmox, guests, made) : undefined,
+    hetzner: site.hetzner && servers.length > 0 ? { ...site.hetzner, servers } : undefined,
+  };
+}
+
+function withOnly(proxmox: Proxmox, chosen: readonly Guest[], made: ReadonlySet<string>): Proxmox {
+  // Where a guest may go later does not hold up its making.
+  const guests = chosen.map((guest) => ({ ...guest, ha: undefined, replication: undefined }));
+  const vms = guests.filter((guest) => guest.kind === 'vm');
+  const used = <T extends PciMapping | UsbMapping>(
+    mappings: ReadonlyMap<string, T>,
+    kind: 'pci' | 'usb',
+  ): Map<string, T> =>
+    new Map(
+      [...mappings].flatMap(([name, mapping]) => {
+        // Proxmox looks for a device only when a VM starts.
+        const users = vms.filter((vm) => vm.started && Object.values(vm[kind]).some((each) => each.mapping === name));
+        const devices = mapping.devices.filter((device) => users.some(({ node }) => node === device.node));
+        const isNew = made.has(name) && !mapping.adopt;
+        return isNew || users.length > 0 ? [[name, { ...mapping, devices, adopt: !isNew }]] : [];
+      }),
+    );
+  return {
+    ...proxmox,
+    guests,
+    vms,
+    containers: guests.filter((guest) => guest.kind === 'container'),
+    pciMappings: used(proxmox.pciMappings, 'pci'),
+    usbMappings: used(proxmox.usbMappings, 'usb'),
+    pools: proxmox.pools.filter((pool) => made.has(pool)),
+  };
+}
