@@ -1,26 +1,18 @@
-import { existsSync, readFileSync } from 'node:fs';
+// `check` starts from the bytecode that the build has saved, which spares it a quarter of its time.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
 import { Script } from 'node:vm';
 
-/** Node compiles these when they are first required, and most runs make no call to them. */
-const SELDOM_USED = /^node:(child_process|crypto|net|zlib)$/;
+/** Runs a bundle, and returns a function that saves the bytecode of all that it has run so far. */
+export function runBundle(filename: string): () => void {
+  const cacheFile = `${filename}.cache`;
+  const source = readFileSync(filename);
+  // V8 compares only the length of the source, so the cache begins with all that its bytecode was made from.
+  const origin = Buffer.concat([Buffer.from(`${process.version} ${process.arch} ${source.length}\n`), source]);
+  const cache = existsSync(cacheFile) ? readFileSync(cacheFile) : undefined;
+  const cachedData = cache?.subarray(0, origin.length).equals(origin) ? cache.subarray(origin.length) : undefined;
 
-function onFirstUse(load: () => Record<PropertyKey, unknown>): object {
-  return new Proxy({}, { get: (_, key) => load()[key] });
-}
-
-/**
- * Runs a bundle of `entries/` from the bytecode that the build has saved, which spares it much of its start-up.
- * V8 ignores a cache that another version of Node has made.
- */
-export function runBundle(dist: string, name: string): Script {
-  const [filename, cache] = [join(dist, `${name}.js`), join(dist, `${name}.cache`)];
-  const source = `(function (require) {${readFileSync(filename).toString()}\n})`;
-  const script = new Script(source, { filename, cachedData: existsSync(cache) ? readFileSync(cache) : undefined });
-  const load = createRequire(filename);
-  script.runInThisContext()(
-    Object.assign((id: string) => (SELDOM_USED.test(id) ? onFirstUse(() => load(id)) : load(id)), load),
-  );
-  return script;
+  const script = new Script(`(function (require) {${source}\n})`, { filename, cachedData });
+  script.runInThisContext()(createRequire(filename));
+  return () => writeFileSync(cacheFile, Buffer.concat([origin, script.createCachedData()]));
 }

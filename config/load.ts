@@ -51,7 +51,7 @@ function readFiles(folder: SiteFolder, findings: Findings): SiteFiles | undefine
   const isComplete = !findings.problems.some(({ rule }) => rule === UNKNOWN_FILE || rule === DUPLICATE_FILE);
   const files = Object.entries(SITE_FILES).flatMap(([stem, spec]) => {
     const file = found.get(stem);
-    return file ? [[stem, readFile(folder, file, spec(), findings)] as const] : [];
+    return file ? [[stem, readFile(folder, file, spec, findings)] as const] : [];
   });
   return isComplete && files.every(([, parsed]) => parsed) ? (Object.fromEntries(files) as SiteFiles) : undefined;
 }

@@ -1,10 +1,9 @@
-// Compiles the project into dist/: the library file by file, and the command as one bundle, which starts sooner.
+// Compiles the project into dist/: the library file by file, and the command and the runner as bundles.
 import { build } from 'esbuild';
 import { spawnSync } from 'node:child_process';
 import { mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { generateBindings } from '../providers/generate.mjs';
-import { bundles } from './bundles.mjs';
 
 const root = join(import.meta.dirname, '..');
 const notLibrary = new Set(['node_modules', 'dist', 'test', 'docs', 'sites', 'templates', 'cdktf.out']);
@@ -15,8 +14,23 @@ const shared = {
   platform: 'node',
   format: 'cjs',
   target: 'node20',
+  outdir: 'dist',
   logLevel: 'warning',
   supported: { 'dynamic-import': false },
+};
+
+/** @type {import('esbuild').BuildOptions} */
+const bundles = {
+  entryPoints: {
+    siteform: 'cli/entries/bin.ts',
+    all: 'cli/entries/all.ts',
+    check: 'cli/entries/check.ts',
+    runner: 'steps/runner/main.ts',
+  },
+  bundle: true,
+  external: ['cdktf', 'constructs', '@cdktf/*', 'undici', 'execa', 'eta'],
+  // The package finds its own folder by `require.resolve`, at run time.
+  logOverride: { 'require-resolve-not-external': 'silent' },
 };
 
 /** @returns {string[]} */
@@ -33,27 +47,19 @@ function libraryFiles() {
 
 await generateBindings();
 const library = libraryFiles();
-// An old `rules.js` would hide a new `rules/index.js`, and V8 would take an old cache for a new bundle of the same length.
+// An old `rules.js` would hide a new `rules/index.js`.
 const current = new Set([
-  'siteform.js',
-  'all.js',
-  'check.js',
-  'runner.js',
+  ...Object.keys(bundles.entryPoints ?? {}).map((name) => `${name}.js`),
   ...library.map((file) => file.replace(/ts$/, 'js')),
 ]);
 mkdirSync(join(root, 'dist'), { recursive: true });
 for (const file of readdirSync(join(root, 'dist'), { recursive: true, encoding: 'utf8' })) {
   if (/\.(js|cache)$/.test(file) && !current.has(file)) rmSync(join(root, 'dist', file));
 }
-await Promise.all([
-  build({ ...shared, entryPoints: library, outbase: '.', outdir: 'dist' }),
-  ...bundles.map((options) => build({ ...shared, ...options })),
-]);
+await Promise.all([build({ ...shared, entryPoints: library, outbase: '.' }), build({ ...shared, ...bundles })]);
 // Whether the sites pass is no concern of the build's.
-for (const bundle of ['all', 'check']) {
-  spawnSync(process.execPath, ['scripts/warm-up.mjs', 'check', '--sites', 'sites'], {
-    cwd: root,
-    env: { BUNDLE: bundle },
-    stdio: 'ignore',
-  });
-}
+spawnSync(process.execPath, ['scripts/warm-up.mjs', 'check', '--sites', 'sites'], {
+  cwd: root,
+  env: {},
+  stdio: 'ignore',
+});

@@ -1,8 +1,7 @@
-// Runs the bundle that BUNDLE names with this script's arguments, and saves the bytecode of all that it ran.
-import { writeFileSync } from 'node:fs';
+// Runs the bundle of `check` with this script's arguments, and saves the bytecode of all that it ran.
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 
 const dist = join(import.meta.dirname, '../dist');
-const script = createRequire(import.meta.url)(join(dist, 'cli/bundle')).runBundle(dist, process.env.BUNDLE);
-process.on('exit', () => writeFileSync(join(dist, `${process.env.BUNDLE}.cache`), script.createCachedData()));
+const { runBundle } = createRequire(import.meta.url)(join(dist, 'cli/bundle'));
+process.on('exit', runBundle(join(dist, 'check.js')));

@@ -1,5 +1,8 @@
 #!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
 import { runBundle } from '../bundle';
 
-// `check` runs on every save, so it has a bundle of its own, with nothing that loads late.
-runBundle(__dirname, process.argv[2] === 'check' ? 'check' : 'all');
+// `check` runs on every save, so it has a bundle of its own.
+if (process.argv[2] === 'check') runBundle(join(__dirname, 'check.js'));
+else createRequire(__filename)('./all.js');

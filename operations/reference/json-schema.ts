@@ -26,7 +26,7 @@ export function schemaFile(stem: string): string {
 /** JSON Schemas for editors, by their path in a repository. They complete keys, and leave the finer checks to `check`. */
 export function schemaFiles(): Record<string, string> {
   const text = (schema: z.ZodType): string => `${JSON.stringify(loosen(exactSchema(schema), false), null, 2)}\n`;
-  return Object.fromEntries(Object.entries(SITE_FILES).map(([stem, spec]) => [schemaFile(stem), text(spec().schema)]));
+  return Object.fromEntries(Object.entries(SITE_FILES).map(([stem, spec]) => [schemaFile(stem), text(spec.schema)]));
 }
 
 function loosen({ inherits, ...schema }: JsonSchema, isInherited: boolean): JsonSchema {

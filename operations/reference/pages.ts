@@ -18,7 +18,7 @@ function table(head: readonly string[], rows: readonly (readonly string[])[]): s
 
 export function formatPage(): string {
   const files = Object.entries(SITE_FILES).flatMap(([stem, spec]) => {
-    const json = exactSchema(spec().schema);
+    const json = exactSchema(spec.schema);
     return [`## ${stem}.yaml`, json.description ?? [], ...sections(json, '')].flat();
   });
   return page('Format reference', '[The site format](../format.md) has the rules that hold for every file.', ...files);

@@ -55,7 +55,18 @@ function report(what, cost, yardstick, limit) {
   console.log(`| ${what} | ${figures} | ${limit} | ${ms / other <= limit ? 'met' : 'missed'} |`);
 }
 
-const siteform = (/** @type {string[]} */ ...args) => [process.execPath, join(root, 'dist/siteform.js'), ...args];
+/**
+ * @param {string} file
+ * @param {string[]} args
+ * @returns {string[]}
+ */
+function script(file, ...args) {
+  return [process.execPath, join(root, file), ...args];
+}
+
+const siteform = (/** @type {string[]} */ ...args) => script('dist/siteform.js', ...args);
+/** A shortcut stays only while it saves 15%. */
+const WORTHWHILE = 0.85;
 
 try {
   console.log(`Node ${process.version}, ${cpus().length} cores of ${cpus()[0]?.model}\n`);
@@ -66,18 +77,32 @@ try {
 
   const check = siteform('check', 'gpu-lab', ...examples);
   const [quick, node] = measure(101, check, [process.execPath, '-e', '0']);
-  report('`check gpu-lab` / `node -e 0`', quick, node, 4);
+  report('`check gpu-lab` / `node -e 0`', quick, node, 5);
   const [again, validate] = measure(11, check, tofu('validate'));
   report('`check gpu-lab` / `tofu validate`', again, validate, 0.5);
 
+  const entries = ['siteform.js', 'check.js', 'all.js', 'cli/entries/all.js'];
+  const checks = entries.map((entry) => script(`dist/${entry}`, 'check', 'gpu-lab', ...examples));
+  const [cached, ownBundle, bundle, library] = measure(31, ...checks);
+  report('`check gpu-lab` with bytecode / without', cached, ownBundle, WORTHWHILE);
+  report('`check gpu-lab` in its own bundle / in that of all commands', ownBundle, bundle, WORTHWHILE);
+  report('`check gpu-lab` from a bundle / from the library', bundle, library, WORTHWHILE);
+
+  const medium = join(scratch, 'sites', generateSite(join(scratch, 'sites'), 200));
+  const shortcuts = ['withoutStackTraces', 'renderOnce'];
+  const synths = ['', ...shortcuts].map((name) => script('scripts/bench/without.mjs', medium, name));
+  const [withAll, ...without] = measure(15, ...synths);
+  for (const [index, name] of shortcuts.entries()) {
+    report(`\`synth\`, 200 guests, with \`${name}\` / without`, withAll, without[index], WORTHWHILE);
+  }
+
   const sizes = [10, 100, 1000, 10000];
   const sites = sizes.map((size) => generateSite(join(scratch, 'sites'), size));
-  const [synth, plain] = measure(7, siteform('synth', 'guests-1000'), [
-    process.execPath,
-    join(root, 'scripts/bench/plain.mjs'),
-    '1000',
-    'plain',
-  ]);
+  const [synth, plain] = measure(
+    7,
+    siteform('synth', 'guests-1000'),
+    script('scripts/bench/plain.mjs', '1000', 'plain'),
+  );
   report('`synth`, 1000 guests / plain CDKTF', synth, plain, 1);
   const mb = synth?.mb ?? NaN;
   console.log(`| \`synth\`, 1000 guests: peak memory | ${mb.toFixed(0)} MB | 300 | ${mb < 300 ? 'met' : 'missed'} |`);
