@@ -1,7 +1,12 @@
-const project = (name) => ({
+/** The longest system tests that are not about the safety of a deploy. They run with those in `test/slow/`. */
+const LONG = ['k3s/cluster', 'k3s/upkeep', 'gpu/compose', 'gpu/gpu-lab', 'linstor/role', 'pve-host/prepare'].map(
+  (name) => `**/test/system/${name}.test.ts`,
+);
+
+const project = (name, ...alsoMatch) => ({
   displayName: name,
-  roots: [`<rootDir>/test/${name}`],
-  testMatch: ['**/*.test.ts'],
+  roots: ['unit', 'system', 'slow'].map((folder) => `<rootDir>/test/${folder}`),
+  testMatch: [`**/test/${name}/**/*.test.ts`, ...alsoMatch],
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2022', transform: { useDefineForClassFields: false } } }] },
   transformIgnorePatterns: ['/node_modules/', '/dist/'],
 });
@@ -9,7 +14,7 @@ const project = (name) => ({
 module.exports = {
   // Unit tests need Node alone. System tests run the real tools, which `test/tools/install` provides.
   // Slow tests are system tests that would take `npm test` past a quarter of an hour.
-  projects: [project('unit'), project('system'), project('slow')],
+  projects: [project('unit'), project('system', ...LONG.map((file) => `!${file}`)), project('slow', ...LONG)],
   // More than the cores: many system tests mostly wait, for a provider's next poll or for a host to boot.
   maxWorkers: 4,
   testSequencer: './test/support/sequencer.mjs',

@@ -7,6 +7,10 @@ PROJECT=$(cd "$HERE/../.." && pwd)
 mkdir -p "$PROJECT"/.tools/{bin,mirror,state}
 TOOLS=$(cd "$PROJECT/.tools" && pwd -P)
 PATH=$TOOLS/bin:$PATH
+# The exit status of a part that this machine lacks the means to install.
+LACKING=3
+# Stays the real standard error, when `begin` sends the rest to a log.
+exec 8>&2
 
 # needs PART...: waits until other parts are installed. Call it before `begin`.
 needs() {
@@ -29,7 +33,7 @@ begin() {
   if [[ -f $STATE.done && $(<"$STATE.done") == "$DIGEST" ]]; then exit 0; fi
   rm -f "$STATE.done"
   echo "Installing test tools: $PART"
-  exec 8>&2 >"$STATE.log" 2>&1
+  exec >"$STATE.log" 2>&1
   trap finish EXIT
 }
 
@@ -37,19 +41,25 @@ finish() {
   local status=$?
   if ((status == 0)); then
     echo "$DIGEST" >"$STATE.done"
-  else
+  elif ((status != LACKING)); then
     { tail -n 40 "$STATE.log" && echo "Could not install $PART. The whole log is in $STATE.log"; } >&8
   fi
 }
 
 have() { command -v "$1" >/dev/null; }
 
-# Ends a part that only root can install. The tests that need it are skipped too, except in CI.
+# lacks ADVICE: ends the part, and says what to do about it.
+lacks() {
+  echo "$1" >&8
+  exit "$LACKING"
+}
+
+# requires PROGRAM: ends the part unless the program is there.
+requires() { have "$1" || lacks "Install $1, and put it on PATH."; }
+
+# Ends a part that only the tests in a network of their own need, where no such network can be made.
 root_only() {
-  ((EUID != 0)) || return 0
-  echo "Not installing ${0##*/}: it needs root."
-  [[ -z ${CI:-} ]]
-  exit
+  unshare --net --mount true 2>/dev/null || lacks "Run as root, with the right to make namespaces."
 }
 
 # entries FILE...: the lines of list files, without comments and blank lines.
@@ -60,18 +70,21 @@ conda_environment() {
   local specs=() missing=() spec program
   while read -r spec program; do
     specs+=("$spec")
-    [[ -z $program ]] || have "$program" || missing+=("$program ($spec)")
+    [[ -z $program ]] || have "$program" || missing+=("$program")
   done < <(entries "$HERE/conda/$1.list")
   if have micromamba; then
-    local verb=create
-    [[ ! -d $TOOLS/conda/$1/conda-meta ]] || verb=install
-    flock "$TOOLS/state/micromamba.lock" \
-      micromamba "$verb" --yes --prefix "$TOOLS/conda/$1" --override-channels -c conda-forge "${specs[@]}"
+    conda_install "$1" "${specs[@]}"
   elif ((${#missing[@]})); then
-    echo "Install micromamba, or put these on PATH:"
-    printf '  %s\n' "${missing[@]}"
-    return 1
+    lacks "Install micromamba, or put on PATH what test/tools/conda/$1.list pins: ${missing[*]}."
   fi
+}
+
+# conda_install NAME PACKAGE...: installs into .tools/conda/NAME.
+conda_install() {
+  local verb=create
+  [[ ! -d $TOOLS/conda/$1/conda-meta ]] || verb=install
+  flock "$TOOLS/state/micromamba.lock" \
+    micromamba "$verb" --yes --prefix "$TOOLS/conda/$1" --override-channels -c conda-forge "${@:2}"
 }
 
 # mirror_provider OWNER/NAME VERSION BINARY: offers a provider to both engines, each under its own default host.
@@ -87,6 +100,7 @@ mirror_provider() {
 # go_provider OWNER/NAME: builds the provider that providers/NAME/go.mod pins, and mirrors it.
 go_provider() {
   local program=terraform-provider-${1#*/}
+  requires go
   cd "$HERE/providers/${1#*/}"
   GOBIN=$TOOLS/providers go install tool
   mirror_provider "$1" "$(sed -n "s|.*/$program v\([^ ]*\).*|\1|p" go.mod)" "$TOOLS/providers/$program"
@@ -94,7 +108,7 @@ go_provider() {
 
 # apt_install PACKAGE...: installs on this machine.
 apt_install() {
-  have apt-get || { echo "Install these yourself: $*" && return 1; }
+  have apt-get || lacks "Install what Debian calls $*."
   flock "$TOOLS/state/apt.lock" apt-get update || echo "Going on with the package lists that could be read."
   DEBIAN_FRONTEND=noninteractive flock "$TOOLS/state/apt.lock" apt-get install --yes --no-install-recommends "$@"
 }
