@@ -5,6 +5,7 @@ import { stackName } from '../config/state/stack-folder';
 import type { DeployedMachines } from './deployed';
 import { HetznerSite } from './hetzner';
 import { addLedger } from './ledger';
+import { mendOutputs } from './mend-outputs';
 import { ProxmoxSite } from './proxmox';
 import { addState } from './state';
 import { Steps } from './steps';
@@ -39,5 +40,6 @@ export class SiteStack extends TerraformStack {
 
     // Last, because steps are placed among all other resources, and may read any output.
     new Steps(this, site, this.machines);
+    mendOutputs(this);
   }
 }
