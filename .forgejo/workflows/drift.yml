@@ -14,7 +14,7 @@ jobs:
       - uses: actions/checkout@v4
         with: { fetch-depth: 0, persist-credentials: false }
       - run: npm ci
-      - run: npx siteform ci drift
+      - run: npx --no siteform ci drift
         env:
           SITEFORM_LIVE_SITES: ${{ vars.SITEFORM_LIVE_SITES }}
           SITEFORM_ENV: ${{ secrets.SITEFORM_ENV }}

@@ -14,8 +14,8 @@ jobs:
       - uses: actions/checkout@v4
         with: { persist-credentials: false }
       - run: npm ci
-      - run: npx siteform check --format github
-      - run: npx siteform synth
+      - run: npx --no siteform check --format github
+      - run: npx --no siteform synth
 
   # Plans the live sites whose output changed, and keeps one comment up to date. The runner needs Node and OpenTofu.
   plan:
@@ -26,7 +26,7 @@ jobs:
       - uses: actions/checkout@v4
         with: { fetch-depth: 0, persist-credentials: false }
       - run: npm ci
-      - run: npx siteform ci plan
+      - run: npx --no siteform ci plan
         env:
           GITHUB_TOKEN: ${{ github.token }}
           SITEFORM_LIVE_SITES: ${{ vars.SITEFORM_LIVE_SITES }}

@@ -21,7 +21,7 @@ jobs:
       - uses: opentofu/setup-opentofu@v1
         with: { tofu_version: 1.11.5, tofu_wrapper: false }
       - run: npm ci
-      - run: npx siteform ci drift
+      - run: npx --no siteform ci drift
         env:
           SITEFORM_LIVE_SITES: ${{ vars.SITEFORM_LIVE_SITES }}
           SITEFORM_ENV: ${{ secrets.SITEFORM_ENV }}

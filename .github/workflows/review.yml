@@ -17,8 +17,8 @@ jobs:
       - uses: actions/setup-node@v5
         with: { node-version: 22 }
       - run: npm ci
-      - run: npx siteform check --format github
-      - run: npx siteform synth
+      - run: npx --no siteform check --format github
+      - run: npx --no siteform synth
 
   # Plans the live sites whose output changed, and keeps one comment up to date.
   plan:
@@ -36,7 +36,7 @@ jobs:
       - uses: opentofu/setup-opentofu@v1
         with: { tofu_version: 1.11.5, tofu_wrapper: false }
       - run: npm ci
-      - run: npx siteform ci plan
+      - run: npx --no siteform ci plan
         env:
           GITHUB_TOKEN: ${{ github.token }}
           SITEFORM_LIVE_SITES: ${{ vars.SITEFORM_LIVE_SITES }}

@@ -33,5 +33,5 @@ export function addSynth(program: Command): void {
 
 const NEXT = `
 Next, edit a site to match your hardware and put its credentials in .env. Then:
-  npx siteform plan SITE    shows what would change
-  npx siteform up SITE      applies it, as does \`cdktf deploy SITE\``;
+  npx --no siteform plan SITE    shows what would change
+  npx --no siteform up SITE      applies it, as does \`cdktf deploy SITE\``;

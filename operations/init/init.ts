@@ -1,5 +1,5 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import { SITE_FILES } from '../../config/format/files';
 import { SiteformError } from '../../lib/errors';
 import { packageRoot } from '../../lib/package-root';
@@ -12,6 +12,7 @@ export interface Scaffolded {
   readonly written: readonly string[];
   /** Files that were there already, and are as they were. */
   readonly kept: readonly string[];
+  readonly warnings: readonly string[];
 }
 
 const IGNORED = ['node_modules/', 'cdktf.out/', '.env', 'terraform.tfstate*', '.terraform.tfstate*', '.known_hosts.*'];
@@ -56,7 +57,7 @@ export function init(dir: string, example: string): Scaffolded {
     ...completedGitignore(dir),
   };
   writeFiles(dir, fresh);
-  return { written: Object.keys(fresh).sort(), kept };
+  return { written: Object.keys(fresh).sort(), kept, warnings: sourceWarnings(dir) };
 }
 
 /** The files under one of the package's folders, or under some of its subfolders, by their path from it. */
@@ -79,6 +80,15 @@ function completedGitignore(dir: string): Files {
 /** This very copy. A version number would have npm look for a package of that name, which need not be this one. */
 function ownSource(dir: string): string {
   return `file:${relative(resolve(dir), packageRoot)}`;
+}
+
+function sourceWarnings(dir: string): string[] {
+  const [, path] = /"siteform"\s*:\s*"file:([^"]*)"/.exec(readFileSync(join(dir, 'package.json'), 'utf8')) ?? [];
+  if (path === undefined || relative(dir, resolve(dir, path)).split(sep)[0] !== '..') return [];
+  return [
+    `package.json takes siteform from ${path}, outside this repository, where no workflow or other checkout finds it. ` +
+      'Install it from its Git URL, or commit the file that `npm pack` makes and install that',
+  ];
 }
 
 export function writeFiles(dir: string, files: Files): void {

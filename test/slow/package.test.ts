@@ -82,12 +82,12 @@ describeAsRoot('the package', () => {
         expect.stringMatching(/3 to create[^]*Apply this\?[^]*minimal is up\.\n +dns +192.168.1.53\n +workbench +\d/),
       ]);
       expect([110, 120].map((vmid) => pve.guest(vmid).status)).toEqual(['running', 'running']);
-      expect(await type('npx siteform plan minimal')).toBe('minimal: no changes');
+      expect(await type('npx --no siteform plan minimal')).toBe('minimal: no changes');
       expect(await type('git status --short --untracked-files=all')).not.toMatch(
         /\.env|tfstate|cdktf\.out|node_modules/,
       );
 
-      await type('npx siteform down minimal', 'minimal\n');
+      await type('npx --no siteform down minimal', 'minimal\n');
       expect(pve.vmids()).toEqual([]);
     } finally {
       await network.close();

@@ -26,7 +26,7 @@ jobs:
       - uses: actions/checkout@v4
         with: { fetch-depth: 0, persist-credentials: false }
       - run: npm ci
-      - run: npx siteform ci deploy "$SITE" --allow-destroy "$ALLOW_DESTROY"
+      - run: npx --no siteform ci deploy "$SITE" --allow-destroy "$ALLOW_DESTROY"
         env:
           SITE: ${{ inputs.site }}
           ALLOW_DESTROY: ${{ inputs.allow_destroy }}

@@ -32,7 +32,7 @@ jobs:
         with: { node-version: 22 }
       - run: npm ci
       - id: list
-        run: npx siteform ci sites "$SITE" >> "$GITHUB_OUTPUT"
+        run: npx --no siteform ci sites "$SITE" >> "$GITHUB_OUTPUT"
         env:
           SITE: ${{ inputs.site }}
 
@@ -52,7 +52,7 @@ jobs:
       - uses: opentofu/setup-opentofu@v1
         with: { tofu_version: 1.11.5, tofu_wrapper: false }
       - run: npm ci
-      - run: npx siteform ci deploy "$SITE" --allow-destroy "$ALLOW_DESTROY"
+      - run: npx --no siteform ci deploy "$SITE" --allow-destroy "$ALLOW_DESTROY"
         env:
           SITE: ${{ matrix.site }}
           ALLOW_DESTROY: ${{ inputs.allow_destroy }}

@@ -102,3 +102,15 @@ test('init keeps what is there, and has Git ignore state and secrets', () => {
   expect(read('.gitignore').split('\n')).toEqual(expect.arrayContaining(['mine', '.env', 'terraform.tfstate*']));
   expect(JSON.parse(read('schemas/proxmox.schema.json')).properties).toHaveProperty('vms');
 });
+
+test.each([
+  [undefined, true],
+  ['file:../siteform-0.1.0.tgz', true],
+  ['file:vendor/siteform-0.1.0.tgz', false],
+  ['git+https://git.example.org/siteform.git', false],
+])('init, with siteform from %s, warns that no workflow will find it: %s', (source, warns) => {
+  const { dir, siteform } = repository();
+  if (source) writeFileSync(join(dir, 'package.json'), JSON.stringify({ dependencies: { siteform: source } }));
+  const stderr = warns ? expect.stringContaining('outside this repository') : '';
+  expect(siteform('init')).toMatchObject({ status: 0, stderr });
+});

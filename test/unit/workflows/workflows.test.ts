@@ -28,8 +28,12 @@ describe.each(files)('%s', (file) => {
 
   test('pastes no expression into a shell command', () => {
     const commands = Object.values<any>(jobs).flatMap(({ steps }) => steps.flatMap(({ run }: any) => run ?? []));
-    expect(commands.join('\n')).toContain('npx siteform ci');
+    expect(commands.join('\n')).toContain('npx --no siteform ci');
     expect(commands.join('\n')).not.toContain('${{');
+  });
+
+  test('never lets npx fetch a package of that name', () => {
+    expect(text).not.toMatch(/npx (?!--no )/);
   });
 });
 
