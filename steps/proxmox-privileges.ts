@@ -12,6 +12,8 @@ export interface Grant {
   readonly propagate: boolean;
   /** The one major version of Proxmox that has these privileges. @default - both */
   readonly version?: 8 | 9;
+  /** Whether a release is sure to ask for them. The token gets them either way. @default - each is */
+  readonly isNeededOn?: (release: { readonly major: number; readonly minor: number }) => boolean;
 }
 
 const GUESTS = [
@@ -71,6 +73,10 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
     ['/vms'],
     onGuests.map((name) => `VM.${name}`),
   );
+  // The site does not say which node has a template.
+  grant('clones', "move a clone from its template's node", when(clones && !migrates, '/vms'), ['VM.Migrate'], {
+    isNeededOn: () => false,
+  });
   const withAgent = when(
     vms.some(({ agent }) => agent !== false),
     '/vms',
@@ -103,6 +109,23 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
   );
   const mapped = [...when(pciMappings.size > 0, '/mapping/pci'), ...when(usbMappings.size > 0, '/mapping/usb')];
   grant('mappings', 'map devices and pass them through', mapped, ['Mapping.Modify', 'Mapping.Use']);
+
+  const models = unique(vms.map(({ cpuType }) => /^custom-(.+)/.exec(cpuType)?.[1]));
+  const mapsModels: Grant['isNeededOn'] = ({ major, minor }) => major >= 9 && minor >= 2;
+  grant(
+    'cpu-models',
+    'use custom CPU models',
+    models.map((name) => `/mapping/cpu/${name}`),
+    ['Mapping.Use'],
+    {
+      version: 9,
+      isNeededOn: mapsModels,
+    },
+  );
+  grant('cpu-audit', 'use custom CPU models', when(models.length > 0, '/nodes'), ['Sys.Audit'], {
+    propagate: false,
+    isNeededOn: (release) => !mapsModels(release),
+  });
 
   const atRoot = (needed: boolean): string[] => when(needed, '/');
   const rootOnly = { propagate: false };

@@ -156,7 +156,7 @@ function token(proxmox: Proxmox, nodes: ProxmoxNode[]): Step {
     description: 'Create a Proxmox user and token with the least privileges that this site needs',
     playbook: 'pve-token.yml',
     hosts: hostsOf(nodes),
-    variables: { pve_host_token_grants: grantsFor(proxmox).map(({ purpose, ...grant }) => grant) },
+    variables: { pve_host_token_grants: grantsFor(proxmox).map(({ purpose, isNeededOn, ...grant }) => grant) },
     manual: true,
   };
 }

@@ -1,7 +1,10 @@
 import { type Command, InvalidArgumentError } from 'commander';
+import { toDiagnostics } from '../../config/diagnostics/diagnostic';
+import { exampleKeysIn } from '../../operations/doctor/example-key';
 import type { Wishes } from '../../operations/platforms/platform';
 import { askToApply } from '../approval';
 import { namesOption, outOption, withWishes } from '../options';
+import { printDiagnostics } from '../output';
 import { requireSite } from '../sites';
 
 interface Options extends Wishes {
@@ -23,6 +26,7 @@ export function addUp(program: Command): void {
     .addOption(outOption())
     .action(async (name: string, { yes, timeout, ...options }: Options) => {
       const site = requireSite(program, name);
+      printDiagnostics(toDiagnostics(name, exampleKeysIn(site)));
       const approve = askToApply('Apply this? [y/N]', (answer) => /^y(es)?$/i.test(answer), yes ? 'yes' : undefined);
       const { up } = await import('../../operations/deploy/up');
       await up(site, { ...options, timeoutS: timeout }, approve);

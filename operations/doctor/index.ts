@@ -8,6 +8,7 @@ import type { Guest } from '../../config/proxmox/model';
 import type { Place } from '../../config/yaml/tree';
 import { SiteformError } from '../../lib/errors';
 import { BAD_CREDENTIALS, NO_ANSWER, UNTRUSTED_CERTIFICATE } from './connection';
+import { exampleKeysIn } from './example-key';
 import { hetznerRules } from './hetzner';
 import type { LiveRule } from './rule';
 import { clusterRules } from './rules';
@@ -29,10 +30,7 @@ export async function examine(
       })),
     hetzner && apply(hetznerRules, hetzner.at, () => ({ site, hetzner, live: new HetznerProject(env) })),
   ]);
-  return toDiagnostics(
-    site.name,
-    problems.flatMap((found) => found ?? []),
-  );
+  return toDiagnostics(site.name, [...exampleKeysIn(site), ...problems.flatMap((found) => found ?? [])]);
 }
 
 /** A failed request ends only the rules that need its answer. */

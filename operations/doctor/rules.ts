@@ -1,6 +1,7 @@
 // This file and what it imports load no HTTP client, so that `siteform explain` can list these rules at no cost.
 import { catalogOf, type RuleInfo } from '../../config/diagnostics/rule';
 import { BAD_CREDENTIALS, NO_ANSWER, UNTRUSTED_CERTIFICATE } from './connection';
+import { EXAMPLE_KEY } from './example-key';
 import { hetznerRules } from './hetzner';
 import { accessRules } from './proxmox/access';
 import { deviceRules } from './proxmox/devices';
@@ -23,6 +24,7 @@ export const doctorRules: readonly RuleInfo[] = catalogOf([
   NO_ANSWER,
   UNTRUSTED_CERTIFICATE,
   BAD_CREDENTIALS,
+  EXAMPLE_KEY,
   ...clusterRules,
   ...hetznerRules,
 ]);

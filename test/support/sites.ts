@@ -15,6 +15,9 @@ export const exampleText = (name: string, file: string) => readFileSync(join(exa
 
 export const PUBLIC_KEY =
   'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIJ9EuCSNVPB0b1vXWdwT8ArJZ2eUVmswjvAvUmGhvRRL admin@example.org';
+/** One that, unlike `PUBLIC_KEY`, is in no example. */
+export const OWN_KEY =
+  'ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIHEcIBiIKrc4qCvAw6iIjEl2pRef1Qbs3CqbFoVqH2x3 me@example.org';
 
 /** Lets a file be written as an indented template literal that opens with a line break. */
 function dedent(text: string) {

@@ -71,9 +71,9 @@ const missingPrivilege: ClusterRule = {
   why: 'Proxmox checks each privilege only when it is used, which may be after a guest is half made. It also hides what a token may not audit.',
   async *check(subject) {
     const { site, proxmox, live } = subject;
-    const { major } = await live.version();
+    const release = await live.version();
     const needs = grantsFor(proxmox)
-      .filter(({ version = major }) => version === major)
+      .filter(({ version = release.major, isNeededOn }) => version === release.major && (isNeededOn?.(release) ?? true))
       .flatMap(({ paths, privileges, purpose }) =>
         paths.flatMap((path) => privileges.map((privilege) => ({ path, privilege, purpose }))),
       );

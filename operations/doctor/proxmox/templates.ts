@@ -3,6 +3,7 @@ import type { GuestConfig, LiveGuest } from '../../../clients/proxmox/types';
 import type { Finding } from '../../../config/diagnostics/rule';
 import type { Vm } from '../../../config/proxmox/model';
 import type { Place } from '../../../config/yaml/tree';
+import { grantsFor } from '../../../steps/proxmox-privileges';
 import { type ClusterRule, type ProxmoxSubject, suggestion } from '../rule';
 import { guestsToCreate } from './needs';
 
@@ -95,4 +96,53 @@ const templateDiffers: ClusterRule = {
   },
 };
 
-export const templateRules = [noSuchTemplate, templateDiffers];
+/** The provider clones straight to the VM's node if all the template's volumes are shared, and else clones and moves. */
+async function obstacleTo(
+  { vm, at }: Clone,
+  source: LiveGuest,
+  { live, proxmox }: ProxmoxSubject,
+): Promise<Finding | undefined> {
+  const volumes = Object.entries(await live.config(source)).flatMap(([key, value]) =>
+    /^(scsi|virtio|sata|ide|efidisk|tpmstate)\d+$/.test(key) ? (/^([\w.-]+):/.exec(String(value))?.[1] ?? []) : [],
+  );
+  const storages = await Promise.all(volumes.map((name) => live.storage(source.node, name)));
+  if (storages.includes(undefined)) return undefined;
+  const isDirect = storages.every((storage) => storage?.shared);
+  const help = `keep a template on \`${vm.node}\`, and name it under \`cluster.templates\``;
+  // A site of several nodes needs it anyway, and `missing-privilege` says so.
+  const isSingle = grantsFor(proxmox).some(({ name }) => name === 'clones');
+  if (!isDirect && isSingle && !(await live.may(`/vms/${vm.vmid}`, 'VM.Migrate'))) {
+    const message = `\`${live.user}\` lacks VM.Migrate, to move a clone from \`${source.node}\``;
+    return { at, message, help: `add it to the role, or ${help}` };
+  }
+
+  const name = vm.boot.kind === 'template' && vm.boot.full ? vm.disks[vm.bootDisk]?.storage : undefined;
+  // One that its own node lacks has a finding of its own, or is still to be made.
+  const target = name && (await live.storage(vm.node, name));
+  if (!target) return undefined;
+  if (isDirect && !target.shared) {
+    const message = `Proxmox clones a shared template of \`${source.node}\` to another node only to a shared storage`;
+    return { at: vm.at.get('storage'), message, help };
+  }
+  if (await live.storage(source.node, name)) return undefined;
+  const message = `the clone is made beside its template, and \`${source.node}\` has no storage \`${name}\``;
+  return { at: vm.at.get('storage'), message, help };
+}
+
+const cannotClone: ClusterRule = {
+  name: 'cannot-clone',
+  severity: 'error',
+  why: "A template on another node serves only if both it and the clone are on shared storage, or if it is local and its node has the clone's storage too.",
+  async *check(subject) {
+    const { live } = subject;
+    for await (const clone of clones(subject)) {
+      const { vm, found } = clone;
+      if (!found || found.node === vm.node || !(await live.isOnline(found.node)) || !(await live.isOnline(vm.node)))
+        continue;
+      const obstacle = await obstacleTo(clone, found, subject);
+      if (obstacle) yield obstacle;
+    }
+  },
+};
+
+export const templateRules = [noSuchTemplate, templateDiffers, cannotClone];

@@ -66,6 +66,8 @@ export interface Mapping {
 /** All that a cluster remembers. Tests may read and change any of it. */
 export class Cluster extends EventEmitter {
   version: 8 | 9;
+  /** Of version 9. */
+  minor: number;
   quorate = true;
   /** The fingerprint of the root CA, which is made with the cluster and which every node shows. */
   authority = newFingerprint();
@@ -104,6 +106,7 @@ export class Cluster extends EventEmitter {
 
   constructor(description: ClusterDescription) {
     super();
+    this.minor = description.minor ?? 1;
     this.version = description.version ?? 9;
     this.anySnippet = description.anySnippet ?? false;
     this.exclusiveClones = description.exclusiveClones ?? false;

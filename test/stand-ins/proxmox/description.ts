@@ -2,6 +2,8 @@
 export interface ClusterDescription {
   /** @default 9 */
   version?: 8 | 9;
+  /** Of version 9. @default 1 */
+  minor?: number;
   nodes: Record<string, NodeDescription>;
   /** Added to `local`, a directory that takes ISOs, container templates, images to import and snippets. */
   storages?: Record<string, StorageDescription>;

@@ -83,6 +83,7 @@ export function needVmOption(request: Request, path: string, key: string, value:
   request.need(path, privilege, ...(privilege === 'VM.Config.Cloudinit' ? ['VM.Config.Network'] : []));
 
   if (key === 'startup') request.need('/', 'Sys.Modify');
+  if (key === 'cpu') needCpuModel(request, value);
   if (family(key) === 'net') needBridge(request, value);
   if (family(key) === 'serial' && value !== 'socket') die(`only root can set '${key}' config for real devices`);
   if (family(key) === 'hostpci' || family(key) === 'usb') {
@@ -91,6 +92,14 @@ export function needVmOption(request: Request, path: string, key: string, value:
     if (romfile) badParameter(key, "only root@pam can set 'romfile' option");
     if (mapping) request.need(`/mapping/${family(key) === 'usb' ? 'usb' : 'pci'}/${mapping}`, 'Mapping.Use');
   }
+}
+
+function needCpuModel(request: Request, value: string) {
+  const name = /^custom-(.+)/.exec(parseProperties(value, 'cputype').cputype ?? '')?.[1];
+  if (!name) return;
+  const { version, minor } = request.cluster;
+  if (version === 9 && minor >= 2) request.need(`/mapping/cpu/${name}`, 'Mapping.Use');
+  else request.need('/nodes', 'Sys.Audit');
 }
 
 function needDrive(request: Request, path: string, key: string, value: string) {

@@ -1,5 +1,6 @@
 import { clusters, Proxmox, unprepared } from '../../stand-ins/proxmox';
 import { describeAsRoot, Network } from '../../support/network';
+import { OWN_KEY, PUBLIC_KEY } from '../../support/sites';
 import { Project } from '../../support/terraform';
 
 describeAsRoot('siteform doctor', () => {
@@ -20,9 +21,16 @@ describeAsRoot('siteform doctor', () => {
   ])('finds nothing wrong with %s before its first deploy', async (site, cluster) => {
     pve = await new Proxmox(cluster).listen(net);
     const env = pve.env(site === 'homelab' ? 'root' : undefined);
-    const { all } = await new Project(net, [site]).siteform(['doctor', site], { env, reject: false });
+    const project = new Project(net, [site]);
+    if (site !== 'proxmox-talos') project.edit(`sites/${site}/site.yaml`, PUBLIC_KEY, OWN_KEY);
+    const { all } = await project.siteform(['doctor', site], { env, reject: false });
     expect(all).toBe(`Examined \`${site}\`: no problems.`);
     expect(pve.writes()).toEqual([]);
+  });
+
+  test("`up` warns of the examples' key too, before it asks for anything", async () => {
+    const { stderr } = await new Project(net, ['minimal']).siteform(['up', 'minimal'], { reject: false });
+    expect(stderr).toMatch(/^warning\[example-key\]/);
   });
 
   test('reads .env, and reports an API that is down as check would', async () => {
@@ -33,6 +41,7 @@ describeAsRoot('siteform doctor', () => {
     const message = expect.stringMatching(/^cannot reach https:\/\/192.168.1.2:8006: .*ECONNREFUSED/);
     expect(JSON.parse(stdout).diagnostics).toMatchObject([
       { rule: 'no-answer', file: 'sites/minimal/proxmox.yaml', message },
+      { rule: 'example-key', file: 'sites/minimal/site.yaml', line: 2 },
     ]);
     expect(exitCode).toBe(1);
     expect((await project.siteform(['explain', 'no-answer'])).stdout).toContain('no-answer (error)');

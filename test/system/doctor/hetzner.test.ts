@@ -1,7 +1,7 @@
 import { examine } from '../../../operations/doctor';
 import { HetznerApi } from '../../stand-ins/hetzner';
 import { serveLocally } from '../../support/live';
-import { exampleText, PUBLIC_KEY, siteOf } from '../../support/sites';
+import { exampleText, OWN_KEY, siteOf } from '../../support/sites';
 
 const SITE = `existing_ssh_keys: [laptop]
 network: { zone: eu-central, cidr: 10.0.0.0/16 }
@@ -16,7 +16,7 @@ pools:
 `;
 
 const edited = (from = '', to = '') =>
-  siteOf({ 'hetzner.yaml': SITE.replace(from, to), 'site.yaml': `ssh_keys: ['${PUBLIC_KEY}']` });
+  siteOf({ 'hetzner.yaml': SITE.replace(from, to), 'site.yaml': `ssh_keys: ['${OWN_KEY}']` });
 
 async function findings(site: ReturnType<typeof siteOf>, change?: (api: HetznerApi) => unknown, env = {}) {
   const api = new HetznerApi();

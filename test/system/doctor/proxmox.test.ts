@@ -3,7 +3,7 @@ import { examine } from '../../../operations/doctor';
 import { grantsFor } from '../../../steps/proxmox-privileges';
 import { clusters, Proxmox, unprepared } from '../../stand-ins/proxmox';
 import { localEnv } from '../../support/live';
-import { PUBLIC_KEY, siteOf } from '../../support/sites';
+import { OWN_KEY, siteOf } from '../../support/sites';
 
 const SITE = `cluster:
   version: 9
@@ -55,7 +55,7 @@ async function findings({ edit = {}, files, cluster = clusters.minimal, change, 
   const pve = new Proxmox(structuredClone(cluster));
   change?.(pve);
   const text = Object.entries(edit).reduce((site, [from, to]) => site.replaceAll(from, to), SITE);
-  const site = siteOf({ 'proxmox.yaml': text, 'site.yaml': `ssh_keys: ['${PUBLIC_KEY}']`, ...files });
+  const site = siteOf({ 'proxmox.yaml': text, 'site.yaml': `ssh_keys: ['${OWN_KEY}']`, ...files });
   const found = await examine(site, { ...(await localEnv(pve, login?.(pve))), ...env });
   expect(pve.writes()).toEqual([]);
   expect(renderDiagnostics(found, 'text')).not.toMatch(/s3cret|root-password/);
@@ -81,7 +81,7 @@ const mapping = { id: 'card', map: ['node=pve,path=0000:01:00,id=10de:2504'] };
 const NEEDED = [
   ...new Set(
     grantsFor(siteOf({ 'proxmox.yaml': SITE }).proxmox!).flatMap((grant) =>
-      grant.version === 8 ? [] : grant.privileges,
+      grant.version === 8 || grant.isNeededOn ? [] : grant.privileges,
     ),
   ),
 ];
@@ -116,6 +116,15 @@ describe('access', () => {
       new Set([`missing-privilege ${privilege}`]),
     );
   });
+  const customCpu = (minor: number, grants: Record<string, string[]>) => ({
+    edit: { 'disk_gb: 64': 'cpu_type: custom-avx' },
+    cluster: { ...clusters.minimal, minor },
+    login: (pve: Proxmox) => pve.access.addToken({ '/': NEEDED, ...grants }),
+  });
+  finds('missing-privilege', 'node: pve', 'Sys.Audit on /nodes', customCpu(1, { '/nodes': ['Sys.Modify'] }));
+  passes('9.2 does not need that', customCpu(2, { '/nodes': ['Sys.Modify'] }));
+  finds('missing-privilege', 'cluster:', 'Mapping.Use on /mapping/cpu/avx', customCpu(2, { '/mapping/cpu': [] }));
+  passes('9.1 does not need that', customCpu(1, { '/mapping/cpu': [] }));
   passes('a privilege on just the bridge in use is enough', {
     login: (pve) => pve.access.addToken({ '/': without('SDN.Use'), '/sdn/zones/localnetwork/vmbr0': ['SDN.Use'] }),
   });
@@ -231,6 +240,21 @@ describe('guests', () => {
   });
   finds('template-differs', 'boot_disk', '`boot_disk: scsi0`', { edit: { 'disk_gb: 64': 'boot_disk: virtio0' } });
   finds('template-differs', 'disk_gb: 2', 'give it 3 GB', { edit: { 'disk_gb: 64': 'disk_gb: 2' } });
+
+  const farTemplate = (storage: string, storages: object = {}) => ({
+    ...withFarNode,
+    storages: { 'local-lvm': { type: 'lvmthin' as const }, nas: { type: 'nfs' as const }, ...storages },
+    templates: { 9000: { node: 'far', storage } },
+  });
+  passes('a clone is moved from the node of its template', { cluster: farTemplate('local-lvm') });
+  finds('cannot-clone', 'storage: local-lvm', 'only to a shared storage', { cluster: farTemplate('nas') });
+  finds('cannot-clone', 'storage: local-lvm', '`far` has no storage `local-lvm`', {
+    cluster: farTemplate('tank', { tank: { type: 'zfspool' }, 'local-lvm': { type: 'lvmthin', nodes: ['pve'] } }),
+  });
+  finds('cannot-clone', 'templates:', 'VM.Migrate', {
+    cluster: farTemplate('local-lvm'),
+    login: (pve) => pve.access.addToken(NEEDED),
+  });
   finds('silent-agent', 'bench:', '15 minutes', {
     edit: adopted,
     change: addVm({ name: 'bench', agent: 1, start: 1 }),

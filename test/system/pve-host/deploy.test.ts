@@ -52,6 +52,22 @@ describeAsRoot("deploying gpu-lab's Proxmox part onto fresh nodes", () => {
     expect(pve.writes().filter(({ path }) => path.startsWith('/cluster'))).toEqual([]);
   });
 
+  test('a VM that leaves HA and moves is released first, so that no token needs the right to use HA', async () => {
+    const whole = project.read(FILE);
+    const [vm] = /^ {2}control:\n( {4}.*\n)+/m.exec(whole)!;
+    project.write(FILE, whole.replace(vm, vm.replace(/ {4}ha:[^]*/, '').replace('pve41', 'pve42')));
+    pve.requests.length = 0;
+    await project.apply('lab');
+
+    const lines = pve.writes().map(({ line }) => line);
+    expect(lines.filter((line) => /resources\/vm|migrate/.test(line))).toEqual([
+      'DELETE /cluster/ha/resources/vm:150',
+      'POST /nodes/pve41/qemu/150/migrate',
+    ]);
+    project.write(FILE, whole);
+    await project.apply('lab');
+  });
+
   test('an HA container that leaves the site is released, and only then shut down and deleted', async () => {
     project.edit(FILE, /^ {2}ops:\n( {4}.*\n)+/m, '');
     pve.requests.length = 0;

@@ -15,7 +15,7 @@ const VENDORS: Record<string, string> = {
 };
 
 function version({ cluster }: Request) {
-  const release = cluster.version === 9 ? '9.1' : '8.4';
+  const release = cluster.version === 9 ? `9.${cluster.minor}` : '8.4';
   return { release, version: `${release}.1`, repoid: '42db4a6cf33dac83' };
 }
 
