@@ -121,5 +121,11 @@ for (const version of [8, 9] as const) {
       expect(output).toContain(`PROXMOX_VE_API_TOKEN=${USER}!terraform=${secret}`);
       expect(token).not.toContain(secret);
     });
+
+    test("an owner tag may begin as Proxmox's own roles do", async () => {
+      project.edit(FILE, 'bridge: vmbr0', 'bridge: vmbr0\n  owner_tag: pve-lab');
+      expect(await step()).toContain('PROXMOX_VE_API_TOKEN=pve-lab@pve!terraform=');
+      expect(pve.access.privileges('pve-lab@pve', '/')).toContain('Sys.Audit');
+    });
   });
 }

@@ -66,7 +66,8 @@ def with_agent(text: str, script: str) -> str:
 
 
 def offered_templates(module: AnsibleModule) -> list[str]:
-    return [line.split()[-1] for line in command(module, "pveam", "available").splitlines() if line.strip()]
+    """Each line has a section and a name, and from Proxmox 9.2.7 an architecture."""
+    return [line.split()[1] for line in command(module, "pveam", "available").splitlines() if line.strip()]
 
 
 def download(module: AnsibleModule, storage: str, name: str) -> None:

@@ -43,9 +43,14 @@ ARGUMENTS: Json = {
 TOKEN = "terraform"
 
 
+def role_prefix(owner: str) -> str:
+    """Proxmox keeps the names that begin with PVE, in any case, for its own roles."""
+    return f"siteform.{owner}." if owner.lower().startswith("pve") else f"{owner}."
+
+
 def plan_grants(module: AnsibleModule, plan: Plan, user: str) -> None:
     version = int(pvesh_get(module, "/version")["release"].split(".")[0])
-    prefix = f"{module.params['owner']}."
+    prefix = role_prefix(module.params["owner"])
     grants = {prefix + grant["name"]: grant for grant in module.params["grants"] if grant["version"] in (None, version)}
 
     roles = {role["roleid"]: joined(split(role.get("privs"))) for role in pvesh_get(module, "/access/roles")}
