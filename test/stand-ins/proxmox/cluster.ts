@@ -82,12 +82,16 @@ export class Cluster extends EventEmitter {
     resources: new Map<string, Properties>(),
     groups: new Map<string, Properties>(),
     rules: new Map<string, Properties>(),
+    /** When the manager first writes its status. It is idle until the cluster has a resource. */
+    managedFrom: Infinity,
   };
   readonly replication = new Map<string, Properties>();
   /** How long a deleted replication job stays listed. Proxmox clears it within a minute or so. */
   replicationCleanupMs = 1500;
   /** How long the HA manager takes to act on a request. Proxmox's takes ten or twenty seconds. */
   haDelayMs = 300;
+  /** How long it takes to start, once there is a resource. Proxmox's takes about as long. */
+  haStartMs = 0;
   /** The most that a shutdown waits in real time, whatever its timeout. */
   shutdownWaitMs = 500;
   /** The VMID of each running guest that was stopped or reset without shutting down, in order. */

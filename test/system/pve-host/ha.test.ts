@@ -3,6 +3,7 @@ import { inventoryOf, runPlaybook } from '../../support/ansible';
 import type { Host } from '../../support/hosts';
 import { describeAsRoot, Network } from '../../support/network';
 import { addProxmoxHost } from '../../support/proxmox-hosts';
+import { waitFor } from '../../support/tools';
 import { expectNoChange, oneLine, predictAndRun } from './support';
 
 const comment = 'Managed by siteform (siteform-lab).';
@@ -187,3 +188,36 @@ for (const version of [8, 9] as const) {
     }
   });
 }
+
+describeAsRoot('a cluster that has never used HA', () => {
+  const pve = new Proxmox(clusters.gpuLab);
+  let net: Network;
+  beforeAll(async () => (net = await Network.create()));
+  afterAll(() => net.close());
+
+  test('keeps guests apart once its manager has started, and says so if that does not', async () => {
+    const host = await addProxmoxHost(net, pve, 'pve41');
+    for (const vmid of [101, 102]) pve.call('POST', '/nodes/pve41/qemu', { vmid });
+    const nodes = { pve41: 1, pve42: 1 };
+    const pve_host_ha_guests = [
+      { sid: 'vm:101', nodes, apart_from: ['vm:102'] },
+      { sid: 'vm:102', nodes },
+    ];
+    const inventory = inventoryOf(
+      { pve_hosts: [host] },
+      { pve_host_owner: 'siteform-lab', pve_host_ha_guests, pve_host_replicated_guests: [] },
+    );
+    const run = (seconds: number) =>
+      runPlaybook(net, 'pve-ha.yml', { inventory, extraVars: { pve_host_wait_seconds: seconds }, reject: false });
+
+    pve.haStartMs = Infinity;
+    expect(oneLine((await run(0)).output)).toContain('See `ha-manager status`');
+
+    const running = run(60);
+    const asked = () => pve.requests.filter(({ line }) => line.endsWith('/manager_status')).length;
+    await waitFor('the step to ask again', () => asked() > 2);
+    pve.ha.managedFrom = 0;
+    expect((await running).exitCode).toBe(0);
+    expect(pve.ha.rules.get('siteform-apart-vm-101-vm-102')).toMatchObject({ affinity: 'negative' });
+  });
+});

@@ -17,10 +17,12 @@ author: siteform
 options:
   owner: {description: The site's owner tag., type: str, required: true}
   guests: {description: As pve_host_ha_guests., type: list, elements: dict, required: true}
+  wait_seconds: {description: How long the HA manager may take to start., type: int, default: 300}
 """
 
 ARGUMENTS: Json = {
     "owner": OWNER_ARGUMENT,
+    "wait_seconds": {"type": "int", "default": 300},
     "guests": {
         "type": "list",
         "elements": "dict",
@@ -68,7 +70,7 @@ def plan_with_groups(ha: Ha, guests: dict[str, Json]) -> None:
     ha.remove_groups(set(ha.groups))
 
 
-def plan_with_rules(ha: Ha, guests: dict[str, Json]) -> None:
+def plan_with_rules(ha: Ha, guests: dict[str, Json], wait_seconds: int) -> None:
     # Rules are found by what they govern, not by name: an upgrade turns group G into rule ha-group-G.
     node_rules = {sid: rule for rule in ha.rules.values() if rule["type"] == NODE_RULE for sid in members(rule)}
     wanted = {sid: {"nodes": node_list(guest["nodes"]), "strict": 1, "disable": None} for sid, guest in guests.items()}
@@ -95,12 +97,15 @@ def plan_with_rules(ha: Ha, guests: dict[str, Json]) -> None:
     for sid, guest in guests.items():
         plan_resource(ha, guest, failback=int(guest["failback"]))
         if sid in node_rules:
-            ha.rule_section.update(node_rules[sid], current[sid], wanted[sid], type=NODE_RULE)
+            # pve-ha-manager 5.1.2 and 5.1.3 refuse a change that does not repeat the resources.
+            rule = node_rules[sid]
+            ha.rule_section.update(rule, current[sid], wanted[sid], type=NODE_RULE, resources=joined(members(rule)))
         else:
             ha.rule_section.add(entry_name(sid), wanted[sid], type=NODE_RULE, resources=sid)
     for pair in sorted(pairs, key=sorted):
         if not any(pair <= others for others in kept_apart):
             settings = {"affinity": "negative", "resources": joined(set(pair))}
+            ha.await_manager(wait_seconds)
             ha.rule_section.add(entry_name("apart", *sorted(pair)), settings, type=RESOURCE_RULE)
 
 
@@ -112,7 +117,7 @@ def make_plan(module: AnsibleModule, plan: Plan) -> None:
     ha = Ha(module, plan)
     ha.release(set(ha.resources) - set(guests))
     if ha.has_rules:
-        plan_with_rules(ha, guests)
+        plan_with_rules(ha, guests, module.params["wait_seconds"])
     elif any(guest["apart_from"] for guest in guests.values()):
         plan.refusals.append("Keeping guests apart needs Proxmox 9 on every node. Remove `apart_from` until then.")
     else:

@@ -92,7 +92,7 @@ argument_specs:
           schedule: { description: A Proxmox calendar event., type: str, default: "*/15" }
           rate_mb_s: { description: A limit on the bandwidth., type: float }
       pve_host_wait_seconds: &wait
-        description: How long Proxmox may take to remove a replication job.
+        description: How long Proxmox may take to remove a replication job, or to start its HA manager.
         type: int
         default: 300
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.pve_entries import Section, joined, split
 from ansible.module_utils.siteform_plan import Failure, Json, Plan
@@ -30,6 +32,7 @@ def nodes_of(entry: Json) -> str:
 
 class Ha:
     def __init__(self, module: AnsibleModule, plan: Plan) -> None:
+        self.module, self.plan = module, plan
         self.resource_section = Section(module, plan, "/cluster/ha/resources", "HA resource", "sid")
         self.group_section = Section(module, plan, "/cluster/ha/groups", "HA group", "group")
         self.rule_section = Section(module, plan, "/cluster/ha/rules", "HA rule", "rule")
@@ -48,6 +51,25 @@ class Ha:
             if "migrated to rules" not in str(error):
                 raise
             return {}
+
+    def await_manager(self, seconds: int) -> None:
+        """Guests are kept apart only on nodes that the manager knows, and it starts with a cluster's first resource."""
+
+        def known_nodes() -> Json:
+            status = pvesh_get(self.module, "/cluster/ha/status/manager_status")["manager_status"]
+            return dict(status.get("node_status") or {})
+
+        def wait() -> None:
+            deadline = time.monotonic() + seconds
+            while len(known_nodes()) < 2:
+                if time.monotonic() > deadline:
+                    raise Failure(
+                        f"After {seconds} s the HA manager knows no two nodes to keep guests apart on. "
+                        "See `ha-manager status`, and that pve-ha-crm runs on the nodes."
+                    )
+                time.sleep(1)
+
+        self.plan.then(wait)
 
     def release(self, sids: set[str]) -> None:
         """Takes resources of the site's own out of its rules and out of HA. The guests run on."""

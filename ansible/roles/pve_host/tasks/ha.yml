@@ -16,3 +16,4 @@
       pve_ha:
         owner: "{{ pve_host_owner }}"
         guests: "{{ pve_host_ha_guests }}"
+        wait_seconds: "{{ pve_host_wait_seconds }}"

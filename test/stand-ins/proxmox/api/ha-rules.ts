@@ -3,7 +3,7 @@ import { ApiError, badParameter, die, MISSING_PROPERTY, UNKNOWN_PROPERTY } from 
 import { type Properties, splitList } from '../properties';
 import type { Request } from '../request';
 import { checkConfigId, edited } from '../sections';
-import { haRoute, showHaEntry } from './ha';
+import { haRoute, managedNodes, showHaEntry } from './ha';
 
 /** The HA rules of PVE 9. */
 
@@ -40,7 +40,8 @@ function conflict(cluster: Cluster, rule: Properties) {
     const limit = nodeRules.find((other) => members(other).includes(sid));
     return limit ? nodeNames(limit) : [...cluster.nodes.keys()];
   });
-  return new Set(usable).size < members(rule).length ? 'rule defines more resources than available nodes' : undefined;
+  const room = Math.min(new Set(usable).size, managedNodes(cluster).length);
+  return room < members(rule).length ? 'rule defines more resources than available nodes' : undefined;
 }
 
 function save(cluster: Cluster, verb: string, rule: Properties) {
@@ -103,6 +104,8 @@ export const haRuleRoutes = [
   haRoute('PUT /rules/{rule}', `delete digest resources ${OPTIONS}`, (request) => {
     const rule = ruleIn(request);
     if (rule.type !== request.params.type) die('update HA rules failed: the type of a rule cannot change');
+    // As pve-ha-manager 5.1.2 and 5.1.3 do.
+    if (!request.params.resources) die('update HA rules failed: no resources were specified');
     save(request.cluster, 'update', edited(rule, request.params));
   }),
   haRoute('DELETE /rules/{rule}', '', ({ cluster, path }) => void cluster.ha.rules.delete(path.rule!)),

@@ -77,6 +77,18 @@ function addResource(request: Request) {
   const sid = sidOf(guest);
   if (cluster.ha.resources.has(sid)) die(`create resource failed: resource ID '${sid}' already defined`);
   saveResource(request, edited({}, { ...params, sid, type: sid.slice(0, 2) }));
+  cluster.ha.managedFrom = Math.min(cluster.ha.managedFrom, Date.now() + cluster.haStartMs);
+}
+
+/** The nodes in the manager's status. */
+export const managedNodes = ({ ha, nodes }: Cluster) => (Date.now() < ha.managedFrom ? [] : [...nodes.keys()]);
+
+function managerStatus({ cluster }: Request) {
+  const nodes = managedNodes(cluster).map((name) => [name, cluster.node(name).online ? 'online' : 'unknown']);
+  return {
+    manager_status: { node_status: Object.fromEntries(nodes) },
+    quorum: { quorate: Number(cluster.quorate) },
+  };
 }
 
 const resourceIn = ({ cluster, path }: Request) =>
@@ -108,6 +120,7 @@ function status({ cluster }: Request) {
 
 export const haRoutes = [
   haRoute('GET /status/current', '', status),
+  haRoute('GET /status/manager_status', '', managerStatus),
   haRoute('GET /resources', 'type', ({ cluster, params }) =>
     [...cluster.ha.resources.values()].filter(({ type }) => type === (params.type ?? type)).map(showHaEntry),
   ),
