@@ -90,6 +90,12 @@ const deviceDiffers: ClusterRule = {
       if (mapping.mdev && !found.mdev) {
         const message = `${described(found)} on \`${device.node}\` offers no mediated devices`;
         yield { at: mapping.at.get('mdev'), message, help: "load the vendor's host driver, or remove `mdev`" };
+      } else if (found.mdev && !mapping.mdev) {
+        yield {
+          at: mapping.at,
+          message: `${described(found)} on \`${device.node}\` offers mediated devices, and its mapping does not say so`,
+          help: "set `mdev: true`, or take the card from the vendor's host driver",
+        };
       }
     }
   },

@@ -128,7 +128,7 @@ export function mappingProblem(node: Node, entry: Properties, mdev: boolean) {
     if (actual === undefined) return `unexpected property '${key}' configured for device '${path}'`;
     return `'${key}' does not match for '${path}' (${actual} != ${entry[key]})`;
   }
-  return mdev && !device.mdev ? `'mdev' does not match for '${path}'` : undefined;
+  return mdev === Boolean(device.mdev) ? undefined : `'mdev' does not match for '${path}'`;
 }
 
 /** What the agent, or a container's own namespace, reports. Loopback comes first. */

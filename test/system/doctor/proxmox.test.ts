@@ -203,6 +203,7 @@ describe('devices', () => {
   finds('device-differs', 'mdev', 'no mediated devices', {
     edit: { '01:00"': '01:00.0"\n    mdev: true', '    gpus: [card]\n': '' },
   });
+  finds('device-differs', 'card:', 'set `mdev: true`', { change: (pve) => (node(pve).pci[1]!.mdev = true) });
   finds('iommu-off', 'iommu_group', 'firmware', {
     change: (pve) => node(pve).pci.forEach((device) => (device.iommuGroup = -1)),
   });

@@ -114,11 +114,11 @@ def make_plan(module: AnsibleModule, plan: Plan) -> None:
         plan.refusals.append(f"The address of node {node} leads to {host}. Correct it in proxmox.yaml.")
         return
     devices = read_devices(module, node) if cards else []
-    plan.refusals += [f"On {node}, {problem}" for card in cards if (problem := mismatch(card, devices))]
+    reserved = reservable(plan, cards, devices)
+    plan.refusals += [f"On {node}, {problem}" for card in cards if (problem := mismatch(card, devices, reserved))]
 
     # AMD needs no option, and Intel needs none from kernel 6.8 on. An older kernel may yet be booted.
     needed = ["intel_iommu=on"] if "GenuineIntel" in Path("/proc/cpuinfo").read_text() else []
-    reserved = reservable(plan, cards, devices)
     plan_boot_files(
         plan, module.params["owner"], [*needed, *module.params["kernel_options"]] if cards else None, reserved
     )

@@ -66,13 +66,19 @@ def functions_of(card: Json, devices: list[Device]) -> list[Device]:
     return [device for device in devices if card["path"] in (device.path, device.path.partition(".")[0])]
 
 
-def mismatch(card: Json, devices: list[Device]) -> str | None:
+def mismatch(card: Json, devices: list[Device], reserved: list[Device]) -> str | None:
     """What Proxmox would hold against the mapping when a VM starts, with the values that it would accept."""
     subject = f"PCI mapping {card['mapping']} does not match the hardware"
     device = next(iter(functions_of(card, devices)), None)
     if device and device.id == card["id"] and device.subsystem_id == card["subsystem_id"]:
         if card["mdev"] and not device.mdev:
             return f"{subject}: {device.name} at {card['path']} offers no mediated devices."
+        # A reserved card stops offering them at the next boot, when vfio-pci takes it from the vendor's driver.
+        if device.mdev and not card["mdev"] and device not in reserved:
+            return (
+                f"{subject}: {device.name} at {card['path']} offers mediated devices. "
+                "Set `mdev: true`, or unload the vendor's host driver."
+            )
         if device.iommu_group in (-1, card["iommu_group"]):
             return None
 
