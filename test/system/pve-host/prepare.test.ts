@@ -40,8 +40,11 @@ function node(version: 8 | 9, hostOptions: ProxmoxHostOptions) {
       return oneLine(output);
     },
     files: async () =>
-      (await world.host.run(`find /etc /var/lib/{vz,siteform} ${HOST_STATE} -type f -printf '%p %T@\\n' || true`))
-        .stdout,
+      (
+        await world.host.run(
+          `find /etc /var/lib/{vz,siteform} ${HOST_STATE} -type f ! -name storage.cfg -printf '%p %T@\\n' || true`,
+        )
+      ).stdout,
     driverOf: async (path: string) =>
       (await world.host.run(`basename $(readlink /sys/bus/pci/devices/${path}/driver)`)).stdout,
   };
@@ -147,6 +150,16 @@ describeAsRoot('preparing an Intel node of PVE 9 that boots with GRUB', () => {
     expect(output).toContain('There is no VM template ubuntu. The cluster has: 9000 (debian-13 on pve).');
     expect(output).toContain('There is no storage tank. The cluster has: local, local-lvm.');
     expect(output).toContain('Storage local-lvm is lvmthin, which holds no files (snippets).');
+  });
+
+  test('no storage is changed through a node that would erase those of a plugin that it lacks', async () => {
+    pve.call('POST', '/storage', { storage: 'mirror', type: 'drbd', resourcegroup: 'mirror' });
+    const options = world.options({ ...site, pve_host_storage_content: { local: ['images'] } });
+    const { output } = await runPlaybook(world.net, PLAYBOOK, options);
+
+    expect([...pve.storages.byId.keys()]).toContain('mirror');
+    expect(oneLine(output)).toContain('This node lacks the plugin for mirror (drbd)');
+    expect(oneLine(output)).toContain('`pvesm set local --content backup,images,import,iso,snippets,vztmpl`');
   });
 
   test('templates that are gone stop it only while a guest is yet to be made from them', async () => {

@@ -9,6 +9,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.linstor_api import key
 from ansible.module_utils.siteform_plan import Json, Plan, run
 from ansible.module_utils.siteform_pvesh import flags, pvesh, pvesh_get
+from ansible.module_utils.siteform_storages import erasure, unknown_storages
 
 DOCUMENTATION = r"""
 module: linstor_proxmox_storage
@@ -56,6 +57,13 @@ def make_plan(module: AnsibleModule, plan: Plan) -> None:
                 if set(old.split(",")) != set(value.split(",")):
                     update = partial(pvesh, module, "set", f"/storage/{name}", f"--{option}", value)
                     plan.change(f"{subject}, {option}", old, value, update)
+
+    # In check mode LINSTOR's own plugin may be yet to come.
+    unknown = {
+        name: kind for name, kind in unknown_storages(existing).items() if kind != "drbd" or not module.check_mode
+    }
+    if unknown and plan.changes:
+        plan.refusals.append(f"{erasure(unknown)} Install that plugin on every node.")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.pve_entries import guests_by_vmid, joined, split
 from ansible.module_utils.siteform_plan import Json, Plan, run
 from ansible.module_utils.siteform_pvesh import pvesh, pvesh_get
+from ansible.module_utils.siteform_storages import erasure, unknown_storages
 
 DOCUMENTATION = r"""
 module: pve_cluster
@@ -55,17 +56,23 @@ def make_plan(module: AnsibleModule, plan: Plan) -> None:
         check_template(plan, wanted, guests)
 
     storages = {storage["storage"]: storage for storage in pvesh_get(module, "/storage")}
+    unknown = unknown_storages(storages)
     for name, needed in module.params["storage_content"].items():
+        if name in unknown:
+            plan.warnings.append(f"This node lacks the plugin for storage {name}, whose content is left unchecked.")
+            continue
         if name not in storages:
             plan.refusals.append(f"There is no storage {name}. The cluster has: {', '.join(sorted(storages))}.")
             continue
         before = split(storages[name].get("content")) - {"none"}
-        missing = set(needed) - before
+        missing, after = set(needed) - before, joined(before | set(needed))
         if missing & FILE_CONTENT and "path" not in storages[name]:
             kinds = joined(missing & FILE_CONTENT)
             plan.refusals.append(f"Storage {name} is {storages[name]['type']}, which holds no files ({kinds}).")
+        elif missing and unknown:
+            advice = f"Run `pvesm set {name} --content {after}` on a node that has it, and deploy again."
+            plan.refusals.append(f"{erasure(unknown)} {advice}")
         elif missing:
-            after = joined(before | missing)
             apply = partial(pvesh, module, "set", f"/storage/{name}", "--content", after)
             plan.change(f"Content of storage {name}", joined(before), after, apply)
 

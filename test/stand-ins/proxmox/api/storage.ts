@@ -112,6 +112,11 @@ export const storageRoutes = [
     request.need('/storage', 'Datastore.Allocate');
     return configure(request.cluster.storages.get(request.path.storage!), request.params);
   }),
+  route('DELETE /storage/{storage}', '', (request) => {
+    request.need('/storage', 'Datastore.Allocate');
+    const { storages } = request.cluster;
+    storages.byId.delete(storages.get(request.path.storage!).id);
+  }),
   route('GET /nodes/{node}/storage', 'content enabled storage', (request) => {
     const { cluster, node, params } = request;
     return [...cluster.storages.byId.values()]
