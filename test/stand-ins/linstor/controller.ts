@@ -48,6 +48,7 @@ export interface Satellite {
 
 const same = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
 const PROPERTIES: Record<string, string[]> = {
+  BalanceResourcesEnabled: ['true', 'false'],
   'DrbdOptions/ExactSize': ['true', 'false'],
   'DrbdOptions/Net/allow-two-primaries': ['yes', 'no'],
   'DrbdOptions/Net/protocol': ['A', 'B', 'C'],
@@ -165,6 +166,16 @@ export class Controller {
     group.placeCount = placeCount;
     for (const definition of this.definitions.filter((d) => d.group === group.name)) {
       if (definition.resources.filter((r) => !r.tiebreaker).length < placeCount) this.autoplace(definition.name);
+    }
+  }
+
+  /** What the controller does each hour: it deletes the replicas beyond a group's count (BalanceResources.java). */
+  balance() {
+    for (const definition of this.definitions) {
+      const { props, placeCount } = this.group(definition.group);
+      if ({ ...props, ...definition.props }.BalanceResourcesEnabled === 'false') continue;
+      const excess = definition.resources.filter(({ pool }) => pool).slice(placeCount);
+      definition.resources = definition.resources.filter((resource) => !excess.includes(resource));
     }
   }
 

@@ -25,7 +25,7 @@ describeAsRoot("the linstor role's modules", () => {
       linstor.createNode(name, 'Satellite', address);
       linstor.createPool(name, 'fast', kind, backing);
     }
-    linstor.createGroup('drbd', 2, ['fast']);
+    linstor.createGroup('drbd', 2, ['fast'], { BalanceResourcesEnabled: 'false' });
     linstor.group('drbd').volumeGroups.push(0);
   }
 
@@ -77,6 +77,18 @@ describeAsRoot("the linstor role's modules", () => {
       await cluster({ storages: [{ ...STORAGE, replicas: 3, properties: { 'DrbdOptions/Net/protocol': 'B' } }] });
       expect(linstor.group('drbd')).toMatchObject({ placeCount: 3, props: { 'DrbdOptions/Net/protocol': 'B' } });
       expect(linstor.holders('data')).toHaveLength(3);
+    });
+
+    test("replicas beyond a group's count outlast the balancer, unless the site asks for it", async () => {
+      await cluster();
+      linstor.spawn('drbd', 'data', [GB]);
+      linstor.autoplace('data', 3);
+      linstor.balance();
+      expect(linstor.holders('data')).toHaveLength(3);
+
+      await cluster({ storages: [{ ...STORAGE, properties: { BalanceResourcesEnabled: 'true' } }] });
+      linstor.balance();
+      expect(linstor.holders('data')).toHaveLength(2);
     });
 
     test('refuses to move a node or a pool, before any other change', async () => {

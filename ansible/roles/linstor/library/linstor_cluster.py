@@ -30,6 +30,8 @@ options:
 BACKING = "StorDriver/StorPoolName"
 # Metadata and rounding take a little of any pool.
 CAPACITY_TOLERANCE = 0.98
+# LINSTOR's balancer would delete each replica beyond the group's count, such as the one where a guest now runs.
+GROUP_PROPERTIES = {"BalanceResourcesEnabled": "false"}
 
 ARGUMENTS: Json = {
     **API_ARGUMENTS,
@@ -158,7 +160,7 @@ def plan_group(api: Linstor, plan: Plan, storage: Json, group: Json | None) -> N
         if key(actual) != key(wanted):
             plan.change(subject, actual, wanted, partial(api.request, "PUT", path, {"select_filter": selection}))
 
-    for prop, value in storage["properties"].items():
+    for prop, value in (GROUP_PROPERTIES | storage["properties"]).items():
         old = (group or {}).get("props", {}).get(prop, "unset")
         if old != value:
             update = partial(api.request, "PUT", path, {"override_props": {prop: value}})
