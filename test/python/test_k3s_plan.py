@@ -25,13 +25,19 @@ def plans(differences, limit="abcd", **wanted):
         if differences.get(host, {}) is None:
             return {}
         survey = {"address": host, "interface": "eth0", "machine": "x86_64", "version": VERSION, "authority": "ours"}
-        survey |= {"member": True, "active": True, "serving": ROLES[host] == "server", "rotated": True}
+        survey |= {
+            "member": True,
+            "active": True,
+            "serving": ROLES[host] == "server",
+            "rotated": True,
+            "encrypts": False,
+        }
         survey |= {"revisions": REVISIONS, "differs": {"server": False, "agent": False}, **started(host)}
         return {"survey": survey | differences.get(host, {})}
 
     nodes = [{"host": host, "name": host, "role": role} for host, role in ROLES.items()]
     others = [{"item": {"host": host}, **found(host)} for host in "abc" if host not in limit]
-    site = {"version": VERSION, "revisions": REVISIONS, "ranges": RANGES, **wanted}
+    site = {"version": VERSION, "revisions": REVISIONS, "config": RANGES, **wanted}
     return {host: k3s_plan(nodes, host, list(limit), list(map(found, limit)), others, site) for host in limit}
 
 
@@ -54,7 +60,9 @@ REFUSED = {
     "d is a riscv64 machine": ({"d": {"machine": "riscv64"}}, {}),
     "b joined as the agent b": ({"b": BLANK | started("b", role="agent")}, {}),
     "b joined as the server old": ({"b": started("b", name="old")}, {}),
-    "founded with cluster-cidr 10.42.0.0/16": ({}, {"ranges": {"cluster-cidr": "10.52.0.0/16"}}),
+    "founded with cluster-cidr 10.42.0.0/16": ({}, {"config": {"cluster-cidr": "10.52.0.0/16"}}),
+    "a, b, c has secrets-encryption off": ({}, {"config": {"secrets-encryption": True}}),
+    "b has secrets-encryption on": ({"b": {"encrypts": True}}, {}),
     "d runs v1.34.1+k3s1, and v1.36.3+k3s1 would skip a minor": ({"d": started("d", version="v1.34.1+k3s1")}, {}),
     "k3s cannot go back a minor": ({"a": started("a", version="v1.37.0+k3s1")}, {}),
     "Servers go to v1.37.0+k3s1 before agents do": ({}, {"version": "v1.37.0+k3s1", "limit": "d"}),
@@ -92,6 +100,24 @@ def test_an_agent_that_outlived_its_cluster_joins_the_new_one_afresh():
     assert not accepted({})["d"]["fresh"]
     found = accepted(NO_CLUSTER)
     assert found["a"]["founds"] and found["d"]["fresh"]
+
+
+def test_encryption_is_free_to_choose_for_a_new_cluster_and_once_every_voter_has_it():
+    config = {"secrets-encryption": True}
+    assert problems(NO_CLUSTER, config=config) == []
+    encrypting = {host: {"encrypts": True} for host in "abc"}
+    assert problems(encrypting, config=config) == []
+    assert plans(encrypting)["d"]["problems"] == []
+
+
+@pytest.mark.parametrize(
+    ("version", "refused"),
+    [("v1.33.6+k3s1", "abc"), ("v1.33.7+k3s1", "abc"), ("v1.33.7+k3s3", ""), ("v1.33.10+k3s1", "")],
+)
+def test_voters_reach_etcd_3_6_only_from_3_5_26(version, refused):
+    running = {host: started(host, version=version) for host in ROLES}
+    assert "".join(problem[0] for problem in problems(running, version="v1.34.3+k3s1")) == refused
+    assert problems(running, version="v1.33.11+k3s1") == []
 
 
 def test_an_upgrade_that_never_started_can_be_taken_back():

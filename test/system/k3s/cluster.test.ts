@@ -138,6 +138,12 @@ describeAsRoot('a k3s cluster of two servers, a witness and an agent', () => {
     lab.edit('k3s.yaml', 'v1.38.0+k3s1', NEW);
   });
 
+  test('the encryption of Secrets is not turned off', async () => {
+    lab.edit('k3s.yaml', 'secrets-encryption: true', 'secrets-encryption: false');
+    expect(await lab.refusal('k3s.yml', { limit: 'a' })).toContain('has secrets-encryption on');
+    lab.edit('k3s.yaml', 'secrets-encryption: false', 'secrets-encryption: true');
+  });
+
   test('check mode predicts a restart, and makes none', async () => {
     const { changedTasks } = await lab.play('k3s.yml', { check: true, limit: 'a' });
     expect(changedTasks).toContainEqual(expect.stringContaining("Run k3s with the site's version"));

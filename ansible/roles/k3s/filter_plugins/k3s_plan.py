@@ -12,6 +12,8 @@ Data = dict[str, Any]
 ARCHITECTURES = {"x86_64": ("k3s", "amd64"), "aarch64": ("k3s-arm64", "arm64")}
 # A new voter joins before any member restarts: with the one that it replaces dead, a restart would lose the quorum.
 FOUND, REPAIR, JOIN, MEMBER, AGENT = range(5)
+# The first release with etcd 3.5.26, the only one from which etcd 3.6, in k3s 1.34, starts safely.
+BEFORE_ETCD_3_6 = "v1.33.7+k3s3"
 
 
 @dataclass
@@ -34,6 +36,10 @@ class Node:
 
 def minor(version: str) -> int:
     return int(version.split(".")[1])
+
+
+def numbers(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", re.sub(r"-rc\d+|k3s", "", version))]
 
 
 def names(nodes: list[Node]) -> str:
@@ -94,8 +100,17 @@ class Cluster:
     def range_problems(self) -> Iterator[str]:
         started = self.control.survey.get("started") or {}
         for key, was in started.get("ranges", {}).items():
-            if self.members and self.wanted["ranges"].get(key, was) != was:
+            if self.members and self.wanted["config"].get(key, was) != was:
                 yield f"The cluster was founded with {key} {was}, and k3s cannot change that."
+
+    def encryption_problems(self) -> Iterator[str]:
+        wanted = str(self.wanted["config"].get("secrets-encryption")).lower() == "true"
+        if others := [node for node in self.members if node.survey["encrypts"] not in (None, wanted)]:
+            yield (
+                f"{names(others)} has secrets-encryption {'off' if wanted else 'on'}, and a restart with the other "
+                "setting can leave the Secrets unreadable. Follow k3s's guide to `k3s secrets-encrypt` by hand, "
+                "with /etc/rancher/k3s/config.yaml on every voter, and only then change the site."
+            )
 
     def version_problems(self) -> Iterator[str]:
         wanted = self.wanted["version"]
@@ -107,6 +122,11 @@ class Cluster:
                 yield f"{node.host} runs {node.version}, and {wanted} would skip a minor. Go to v1.{have + 1} first."
             elif minor(wanted) < have:
                 yield f"{node.host} runs {node.version}, and k3s cannot go back a minor, to {wanted}."
+            elif node.role != "agent" and minor(wanted) == 34 and numbers(node.version) < numbers(BEFORE_ETCD_3_6):
+                yield (
+                    f"{node.host} runs {node.version}, whose etcd cannot safely go to that of {wanted}. "
+                    f"Go to {BEFORE_ETCD_3_6} or a later v1.33 first."
+                )
         behind = [node for node in self.members if not node.in_play and node.version != wanted]
         if behind and any(node.in_play and node.role == "agent" for node in self.nodes):
             yield f"Servers go to {wanted} before agents do. Include {names(behind)} in the run."
@@ -129,8 +149,10 @@ class Cluster:
         elif self.rotate and not self.control.has("serving"):
             yield "No server answers, so the token cannot be rotated. Bring the cluster up with the old token first."
 
-    def problems(self) -> list[str]:
+    def problems(self, me: Node) -> list[str]:
         found = [*self.membership_problems(), *self.range_problems(), *self.version_problems(), *self.token_problems()]
+        # The wanted config is that of the node that asks, and an agent's says nothing of encryption.
+        found += self.encryption_problems() if me.role != "agent" else []
         return found + [problem for node in self.nodes if node.in_play for problem in self.node_problems(node)]
 
 
@@ -156,7 +178,7 @@ def k3s_plan(
     servers = [cluster.control, *(node for node in cluster.servers if node is not cluster.control)]
     turn = cluster.turn(me)
     return {
-        "problems": cluster.problems(),
+        "problems": cluster.problems(me),
         "turn": [turn, cluster.nodes.index(me)],
         "starts_first": turn in (FOUND, REPAIR),
         "founds": turn == FOUND,

@@ -6,6 +6,7 @@ from __future__ import annotations
 import hashlib
 import json
 import platform
+import re
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -41,6 +42,12 @@ def network(module: AnsibleModule, wanted: str) -> dict[str, str | None]:
     return dict(zip(("address", "interface"), held[0] if held else (None, None), strict=True))
 
 
+def encrypts() -> bool | None:
+    """Whether its settings have Secrets encrypted, or None if it has no settings."""
+    config = read(ETC / "config.yaml")
+    return None if config is None else bool(re.search(r"(?mi)^secrets-encryption:\s*['\"]?true", config))
+
+
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
@@ -63,6 +70,7 @@ def main() -> None:
         "serving": active and params["role"] == "server" and is_serving(module),
         "authority": authority and hashlib.sha256(authority.strip().encode()).hexdigest(),
         "started": read_json(STARTED).get("as"),
+        "encrypts": encrypts(),
         "revisions": read_json(ETC / "revisions.json"),
         "differs": {
             "server": (read(ETC / "token") or server_password()).strip() != params["token"],

@@ -33,7 +33,7 @@
   vars:
     _k3s_surveyed: "{{ k3s_members | map(attribute='host') | select('in', ansible_play_hosts) | list }}"
     _k3s_results: "{{ _k3s_surveyed | map('extract', hostvars, '_k3s_found') | list }}"
-    _k3s_wanted: { version: '{{ k3s_version }}', revisions: '{{ _k3s_revisions }}', ranges: '{{ k3s_config }}' }
+    _k3s_wanted: { version: '{{ k3s_version }}', revisions: '{{ _k3s_revisions }}', config: '{{ k3s_config }}' }
 
 - name: Stop where the plan would harm the cluster
   ansible.builtin.fail:
