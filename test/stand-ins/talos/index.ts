@@ -23,6 +23,10 @@ export interface StandInNode {
   maintenance?: boolean;
   down?: boolean;
   unhealthy?: boolean;
+  /** Its lowest address is a public one, at which the other nodes cannot call it. */
+  lowestIsFirewalled?: boolean;
+  /** Its cluster's URL cannot be reached from where talosctl runs. */
+  privateUrl?: boolean;
   onUpgrade?: 'fails' | 'rolls back' | 'breaks';
 }
 
@@ -44,6 +48,12 @@ export class TalosNodes {
   get toolEnv(): Record<string, string> {
     const PATH = [join(__dirname, 'bin'), toolEnvironment.PATH].join(delimiter);
     return { PATH, TALOS_STAND_IN_REAL: toolPath('talosctl') };
+  }
+
+  /** The same, with a talosctl of another version, and a kubectl that drains these nodes. */
+  toolEnvAt(version: string): Record<string, string> {
+    const PATH = [join(__dirname, 'kubectl'), this.toolEnv.PATH].join(delimiter);
+    return { ...this.toolEnv, PATH, TALOS_STAND_IN_CLIENT: version };
   }
 
   get calls(): TalosCall[] {

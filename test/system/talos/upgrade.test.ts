@@ -118,6 +118,7 @@ load_balancers:
     for (let host = 10; host < 20; host++) nodes.set(`198.51.100.${host}`, { maintenance: false });
     for (const address of [CP1, CP2, CP3, WORKER]) {
       nodes.set(address, { talos: 'v1.11.5', schematic: STOCK, kubelet: 'v1.33.3', etcd: address !== WORKER });
+      nodes.set(address, { lowestIsFirewalled: true, privateUrl: true });
     }
     nodes.set(CP2, { onUpgrade: 'fails' });
     project.edit(TALOS, 'v1.11.5', 'v1.12.2');
@@ -179,7 +180,24 @@ load_balancers:
     expect({ exitCode, calls: brief(calls) }).toEqual({ exitCode: 1, calls: ['health', `upgrade ${WORKER}`] });
   });
 
-  test('no talosconfig is left behind', () => {
+  test('from 1.13 a node is drained through the public URL, and gets its pods back even if the upgrade fails', async () => {
+    Object.assign(net.env, nodes.toolEnvAt('v1.13.9'));
+    project.edit(TALOS, 'v1.12.2', 'v1.13.9');
+    for (const address of [CP1, CP2]) nodes.set(address, { talos: 'v1.13.9' });
+    nodes.set(WORKER, { talos: 'v1.13.8', onUpgrade: 'fails' });
+    const drained = ['cordon', 'drain', 'upgrade', 'uncordon'].map((call) => `${call} ${WORKER}`);
+
+    const failed = await byHand();
+    expect(brief(failed.calls)).toEqual(['health', `upgrade ${CP3}`, 'health', ...drained]);
+    expect(failed.exitCode).toBe(1);
+
+    nodes.set(WORKER, { onUpgrade: undefined });
+    const { exitCode, calls } = await byHand();
+    expect({ exitCode, calls: brief(calls) }).toEqual({ exitCode: 0, calls: ['health', ...drained, 'health'] });
+    expect(calls[2]!.endpoint).toMatch(/^https:\/\/198\.51\.100\.\d+:6443$/);
+  });
+
+  test('no talosconfig or kubeconfig is left behind', () => {
     expect(readdirSync(project.path('tmp')).filter((name) => name.startsWith('talosconfig'))).toEqual([]);
   });
 });

@@ -8,6 +8,7 @@ import re
 import subprocess
 import time
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -39,13 +40,20 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-nodes: {description: The nodes to upgrade in order., returned: success, type: list, elements: dict}
+nodes:
+  description: The nodes to upgrade in order. One that Talos will not drain has its name in Kubernetes as C(drain).
+  returned: success
+  type: list
+  elements: dict
+members: {description: The addresses of the configured nodes by role., returned: once bootstrapped, type: dict}
 kubernetes: {description: Whether Kubernetes needs an upgrade., returned: success, type: bool}
 control_plane: {description: The address of a member that can judge the cluster's health., returned: success, type: str}
 """
 
 Node = dict[str, Any]
 CALL_SECONDS = 45
+# From this minor on, in both talosctl and the node, talosctl drains the node. Before it, the node drains itself.
+CLIENT_DRAINS = 13
 
 
 class TalosError(Exception):
@@ -74,6 +82,10 @@ def documents(text: str) -> list[dict[str, Any]]:
     return found
 
 
+def target_of(node: Node) -> tuple[str, str]:
+    return f"--nodes={node['address']}", f"--endpoints={node['endpoint']}"
+
+
 class Cluster:
     def __init__(self, program: str, talosconfig: str, timeout: int) -> None:
         self._command = [program, f"--talosconfig={talosconfig}"]
@@ -92,12 +104,17 @@ class Cluster:
                     raise TalosError(f"{node['name']} ({node['address']}) does not answer: {error}") from error
             time.sleep(min(5, self._timeout))
 
+    def name_to_drain(self, running: Running) -> str | None:
+        """The node's name in Kubernetes, if draining it falls to this computer."""
+        if minor(running.talos) < CLIENT_DRAINS or minor(self._run("version", "--client", "--short")) < CLIENT_DRAINS:
+            return None
+        return str(self._specs(running.node, "nodenames")[0]["nodename"])
+
+    def _specs(self, node: Node, kind: str) -> list[dict[str, Any]]:
+        return [item["spec"] for item in documents(self._run("get", kind, "--output=json", *target_of(node)))]
+
     def _read(self, node: Node) -> Running:
-        target = (f"--nodes={node['address']}", f"--endpoints={node['endpoint']}")
-
-        def specs(kind: str) -> list[dict[str, Any]]:
-            return [item["spec"] for item in documents(self._run("get", kind, "--output=json", *target))]
-
+        target, specs = target_of(node), partial(self._specs, node)
         talos = documents(self._run("version", "--json", *target))[0]["version"]["tag"]
         extensions = {spec["metadata"]["name"]: spec["metadata"]["version"] for spec in specs("extensions")}
         kubelet = re.search(r":(v\d+\.\d+\.\d+)", " ".join(spec["image"] for spec in specs("kubeletconfigs")))
@@ -159,8 +176,13 @@ def survey(cluster: Cluster, nodes: list[Node], talos: str, kubernetes: str) -> 
         return {"nodes": [], "kubernetes": False, "control_plane": None}
     running = control_planes + inspect("worker")
     refuse_leaps(running, talos, kubernetes)
+    outdated = [node for node in running if (node.talos, node.schematic) != (talos, node.node["schematic"])]
     return {
-        "nodes": [node.node for node in running if (node.talos, node.schematic) != (talos, node.node["schematic"])],
+        "nodes": [{**node.node, "drain": cluster.name_to_drain(node)} for node in outdated],
+        "members": {
+            role: [node.node["address"] for node in running if node.node["role"] == role]
+            for role in ("controlplane", "worker")
+        },
         # upgrade-k8s does the kubelets last, so they also show an upgrade that was cut short.
         "kubernetes": any(node.kubelet not in (None, kubernetes) for node in running),
         "control_plane": members[0].node["address"],

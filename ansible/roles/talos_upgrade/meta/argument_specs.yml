@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Upgrades Talos and then Kubernetes, one node at a time
     description:
-      - Runs on the controller, with talosctl. It stops at the first failure, and a later run goes on from there.
+      - Runs on the controller, with talosctl, and from Talos 1.13 kubectl. It stops at the first failure, and a later run goes on from there.
       - >-
         Three of the cluster's Terraform outputs come in the environment: SITEFORM_TALOSCONFIG, SITEFORM_TALOS_NODES
         (as JSON) and SITEFORM_KUBERNETES_URL.

@@ -51,9 +51,10 @@
       ansible.builtin.import_tasks: kubernetes.yml
       when: _talos_upgrade_outdated.kubernetes
   always:
-    - name: Remove the talosconfig
+    - name: Remove the credentials
       ansible.builtin.file:
-        path: '{{ _talos_upgrade_talosconfig.path }}'
+        path: '{{ item }}'
         state: absent
+      loop: ['{{ _talos_upgrade_talosconfig.path }}', '{{ _talos_upgrade_kubeconfig }}']
       changed_when: false
       check_mode: false

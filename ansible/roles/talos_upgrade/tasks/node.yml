@@ -1,14 +1,13 @@
 ---
 - name: Upgrade {{ _talos_upgrade_node.name }}
   ansible.builtin.command:
-    argv:
-      - talosctl
-      - upgrade
-      - --talosconfig={{ _talos_upgrade_talosconfig.path }}
-      - --nodes={{ _talos_upgrade_node.address }}
-      - --image={{ _talos_upgrade_node.installer }}
-      - --wait
+    argv: '{{ _talos_upgrade_command }}'
   changed_when: true
+  when: _talos_upgrade_node.drain is none
+
+- name: Drain and upgrade {{ _talos_upgrade_node.name }}
+  ansible.builtin.include_tasks: drained.yml
+  when: _talos_upgrade_node.drain is not none
 
 # A node that cannot boot the new image goes back to the old one by itself, and is then healthy too.
 - name: Confirm the new image on {{ _talos_upgrade_node.name }}
