@@ -25,6 +25,7 @@ function snapshotsStep(nodes: readonly TalosNode[]): Step | undefined {
     architecture: image.architecture,
     labels: snapshotLabels(image),
     description: name,
+    server_types: serverTypesOf(users.filter((node) => imageName(node.image) === name)),
   }));
   return {
     name: 'talos-snapshots',
@@ -36,6 +37,10 @@ function snapshotsStep(nodes: readonly TalosNode[]): Step | undefined {
     afterResources: schematicsOf(users),
     beforeResources: images.map(([name]) => `data.hcloud_image.${addressName(name)}`),
   };
+}
+
+function serverTypesOf(nodes: readonly TalosNode[]): string[] {
+  return [...new Set(nodes.flatMap(({ machine }) => (machine.kind === 'server' ? [machine.serverType] : [])))].sort();
 }
 
 function upgradeStep(cluster: TalosCluster): Step {

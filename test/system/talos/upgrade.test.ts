@@ -17,6 +17,10 @@ describeAsRoot('the steps of a Talos cluster on Hetzner, with a recording talosc
   let project: Project;
   let nodes: TalosNodes;
 
+  const offerOf = (type: string, location: string) => {
+    const { architecture, locations } = api.project.serverTypes.find(({ name }) => name === type)!;
+    return { architecture, place: locations.find(({ name }: any) => name === location)! };
+  };
   const brief = (calls: TalosCall[]) => calls.map(({ call, node }) => (call === 'health' ? call : `${call} ${node}`));
   const attempt = async (run: () => Promise<{ exitCode: number; all?: string }>) => {
     const before = nodes.calls.length;
@@ -32,9 +36,10 @@ describeAsRoot('the steps of a Talos cluster on Hetzner, with a recording talosc
     nodes = new TalosNodes(net);
     const uploader = createServer(async (request, response) => {
       const upload: any = await json(request);
+      const { architecture, place } = offerOf(upload.server_type, upload.location);
       uploads.push(upload);
-      api.addSnapshot(upload);
-      response.end();
+      if (place.available) api.addSnapshot({ ...upload, architecture });
+      response.writeHead(place.available ? 200 : 412).end();
     });
     await net.listen(api.server, '192.0.2.10', 80);
     await net.listen(uploader, '192.0.2.10', 81);
@@ -79,7 +84,8 @@ load_balancers:
   afterEach(() => expect(api.violations).toEqual([]));
   afterAll(() => net.close());
 
-  test('the first deploy makes the missing snapshot, and upgrades nothing', async () => {
+  test('the first deploy makes the missing snapshot where a server is in stock, and upgrades nothing', async () => {
+    offerOf('cax11', 'fsn1').place.available = false;
     api.addSnapshot({
       architecture: 'x86',
       labels: { os: 'talos', version: 'v1.11.5', schematic: STOCK.slice(0, 12) },
@@ -91,7 +97,7 @@ load_balancers:
     expect(uploads).toMatchObject([
       {
         image_url: `https://factory.talos.dev/image/${STOCK}/v1.11.5/hcloud-arm64.raw.xz`,
-        architecture: 'arm',
+        server_type: 'cax11',
         compression: 'xz',
       },
     ]);

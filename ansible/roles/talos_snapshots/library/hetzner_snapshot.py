@@ -23,6 +23,7 @@ options:
   architecture: {description: The processor., type: str, choices: [x86, arm], required: true}
   labels: {description: The labels by which the snapshot is found., type: dict, required: true}
   description: {description: The name in Hetzner's console., type: str, required: true}
+  server_types: {description: The types that must be able to boot from it., type: list, elements: str, default: []}
 """
 
 EXAMPLES = r"""
@@ -39,17 +40,45 @@ ARGUMENTS: Json = {
     "architecture": {"type": "str", "choices": ["x86", "arm"], "required": True},
     "labels": {"type": "dict", "required": True},
     "description": {"type": "str", "required": True},
+    "server_types": {"type": "list", "elements": "str", "default": []},
 }
+# hcloud-upload-image's own choice. Before 1.3 it can be given no other.
+DEFAULT_LOCATION = "fsn1"
+
+
+def listed(module: AnsibleModule, token: str, things: str, **query: str) -> list[Json]:
+    endpoint = os.environ.get("HCLOUD_ENDPOINT") or "https://api.hetzner.cloud/v1"
+    found: list[Json] = []
+    page = 1
+    while page:
+        url = f"{endpoint}/{things}?{urlencode({**query, 'page': page})}"
+        response, info = fetch_url(module, url, headers={"Authorization": f"Bearer {token}"}, timeout=60)
+        if info["status"] != 200:
+            raise Failure(f"Hetzner did not list its {things}: {info['msg']}")
+        answer = json.load(response)
+        found += answer[things]
+        page = answer["meta"]["pagination"]["next_page"]
+    return found
 
 
 def exists(module: AnsibleModule, token: str, labels: str) -> bool:
-    endpoint = os.environ.get("HCLOUD_ENDPOINT") or "https://api.hetzner.cloud/v1"
     query = {"type": "snapshot", "architecture": module.params["architecture"], "label_selector": labels}
-    headers = {"Authorization": f"Bearer {token}"}
-    response, info = fetch_url(module, f"{endpoint}/images?{urlencode(query)}", headers=headers, timeout=60)
-    if info["status"] != 200:
-        raise Failure(f"Hetzner did not list the snapshots: {info['msg']}")
-    return any(image["status"] == "available" for image in json.load(response)["images"])
+    return any(image["status"] == "available" for image in listed(module, token, "images", **query))
+
+
+def choose_builder(server_types: list[Json], architecture: str, users: list[str]) -> tuple[str, str]:
+    """A type and a location that are in stock. A snapshot serves every location, but no disk smaller than its own."""
+    fitting = [kind for kind in server_types if kind["architecture"] == architecture]
+    most = min(kind["disk"] for kind in [kind for kind in fitting if kind["name"] in users] or fitting)
+    offers = [
+        (kind["disk"], place["name"] != DEFAULT_LOCATION, kind["cores"], kind["name"], place["name"])
+        for kind in fitting
+        for place in kind["locations"]
+        if kind["disk"] <= most and place.get("available", True) and not place.get("deprecation")
+    ]
+    if not offers:
+        raise Failure(f"Hetzner has no {architecture} server of {most} GB or less in stock, to make the snapshot on.")
+    return min(offers)[-2:]
 
 
 def upload(module: AnsibleModule, token: str, labels: str) -> None:
@@ -59,10 +88,13 @@ def upload(module: AnsibleModule, token: str, labels: str) -> None:
             f"No snapshot has the labels {labels}. Install hcloud-upload-image "
             "(https://github.com/apricote/hcloud-upload-image), which makes it, and run this again."
         )
+    on_sale = listed(module, token, "server_types")
+    server_type, location = choose_builder(on_sale, module.params["architecture"], module.params["server_types"])
     flags = {
         "image-url": module.params["url"],
         "compression": "xz",
-        "architecture": module.params["architecture"],
+        "server-type": server_type,
+        **({"location": location} if location != DEFAULT_LOCATION else {}),
         "description": module.params["description"],
         "labels": labels,
     }

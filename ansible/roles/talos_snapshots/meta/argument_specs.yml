@@ -14,3 +14,4 @@ argument_specs:
           architecture: { description: The processor., type: str, choices: [x86, arm], required: true }
           labels: { description: The labels by which Terraform finds the snapshot., type: dict, required: true }
           description: { description: The name in Hetzner's console., type: str, required: true }
+          server_types: { description: The types that must be able to boot from it., type: list, elements: str }

@@ -5,6 +5,7 @@
     architecture: '{{ item.architecture }}'
     labels: '{{ item.labels }}'
     description: '{{ item.description }}'
+    server_types: '{{ item.server_types | default([]) }}'
   loop: '{{ talos_snapshots_images }}'
   loop_control:
     label: '{{ item.description }}'
