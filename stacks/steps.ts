@@ -94,6 +94,9 @@ export class Steps extends Construct {
     const end = this.data(`step-${name}-finished`, { triggers_replace: idOf(work) });
     provision(end, 'step', name, `merge(${local}, { id = ${addressOf(work)}.id })`);
 
+    renamedFrom(work, step.renamedFrom && `step-${step.renamedFrom}`);
+    renamedFrom(end, step.renamedFrom && `step-${step.renamedFrom}-finished`);
+
     for (const waiting of [...beforeMachines.map((each) => this.resourceOf(each)), ...this.matching(beforeResources)]) {
       waiting.dependsOn = [...new Set([...(waiting.dependsOn ?? []), addressOf(end)])];
     }

@@ -47,6 +47,7 @@ export class SiteTalosCluster extends Construct {
     const nodes = [this.first, ...cluster.nodes.filter((node) => node !== this.first)];
     const construct = new TalosCluster(this, cluster.name, {
       ...api,
+      renamedFrom: cluster.renamedFrom,
       configVersion: cluster.configVersion,
       kubernetesVersion: cluster.kubernetesVersion,
       nodes: nodes.map((node) => this.nodeProps(node)),
@@ -78,6 +79,7 @@ export class SiteTalosCluster extends Construct {
     const schematic = images.schematic(image);
     return {
       name,
+      renamedFrom: node.machine.renamedFrom,
       role,
       hostname,
       image,

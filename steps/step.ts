@@ -7,6 +7,8 @@ export type Variables = Readonly<Record<string, unknown>>;
 export interface Step {
   /** Part of a Terraform address, `null_resource.step-<name>`, so it must not change. */
   readonly name: string;
+  /** The name that it had before what it works on was renamed. */
+  readonly renamedFrom?: string;
   /** What it achieves, in one line, for `siteform step SITE`. */
   readonly description: string;
   /** A file in `ansible/playbooks`. It names roles as `../roles/NAME`, which is how the step knows its code. */

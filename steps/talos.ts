@@ -48,6 +48,7 @@ function upgradeStep(cluster: TalosCluster): Step {
   const outputs = talosOutputs(name);
   return {
     name: `talos-upgrade-${name}`,
+    renamedFrom: cluster.renamedFrom && `talos-upgrade-${cluster.renamedFrom}`,
     description: `Bring the nodes of ${name} to their Talos and Kubernetes versions, one at a time`,
     playbook: 'talos-upgrade.yml',
     tools: ['talosctl'],
@@ -82,6 +83,7 @@ function addonsStep(cluster: TalosCluster, { hetzner, settings }: Site): Step | 
   const token = hcloudController?.token?.secret;
   return {
     name: `talos-addons-${name}`,
+    renamedFrom: cluster.renamedFrom && `talos-addons-${cluster.renamedFrom}`,
     description: `Install the add-ons of ${name}: Cilium, the Hetzner controller and Flux, where it has them`,
     playbook: 'talos-addons.yml',
     tools: cilium || hcloudController ? ['helm', 'kubectl'] : ['kubectl'],

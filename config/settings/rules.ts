@@ -1,5 +1,6 @@
 import { didYouMean, nearest } from '../../lib/wording';
-import { duplicates, type Rule, type RuleInfo, undeclared } from '../diagnostics/rule';
+import { duplicates, type Finding, type Rule, type RuleInfo, undeclared } from '../diagnostics/rule';
+import type { Declared } from '../format/file';
 import type { Machine } from '../machines/model';
 import type { Site } from '../model';
 
@@ -78,28 +79,33 @@ const duplicateName: Rule = {
 const badRename: Rule = {
   name: 'bad-rename',
   severity: 'error',
-  why: "`renamed_from` moves a machine's record in the state. The former name must be free, and can go to only one machine.",
+  why: "`renamed_from` moves a machine's or a cluster's record in the state. The former name must be free, and can go to only one of them.",
   *check(site) {
-    for (const { name, renamedFrom, at } of site.machines.values()) {
-      const other = renamedFrom === undefined ? undefined : site.machines.get(renamedFrom);
-      if (!other) continue;
-      yield {
-        at: at.get('renamed_from'),
-        first: other.at,
-        message: `\`${name}\` is renamed from \`${renamedFrom}\`, which the site still has`,
-        help: 'deploy the rename first, then remove `renamed_from` and reuse the name',
-      };
-    }
-    for (const [machine, first] of duplicates(site.machines.values(), ({ renamedFrom }) => renamedFrom)) {
-      yield {
-        at: machine.at.get('renamed_from'),
-        first: first.at.get('renamed_from'),
-        message: `both \`${first.name}\` and \`${machine.name}\` are renamed from \`${machine.renamedFrom}\``,
-        help: 'keep `renamed_from` on the one that was that machine',
-      };
-    }
+    yield* badRenamesAmong([...site.machines.values()], 'machine');
+    yield* badRenamesAmong(site.talos?.clusters ?? [], 'cluster');
   },
 };
+
+function* badRenamesAmong(things: readonly (Declared & { renamedFrom?: string })[], noun: string): Iterable<Finding> {
+  for (const { name, renamedFrom, at } of things.filter((thing) => thing.renamedFrom)) {
+    const other = things.find((thing) => thing.name === renamedFrom);
+    if (!other) continue;
+    yield {
+      at: at.get('renamed_from'),
+      first: other.at,
+      message: `\`${name}\` is renamed from \`${renamedFrom}\`, which the site still has`,
+      help: 'deploy the rename first, then remove `renamed_from` and reuse the name',
+    };
+  }
+  for (const [thing, first] of duplicates(things, ({ renamedFrom }) => renamedFrom)) {
+    yield {
+      at: thing.at.get('renamed_from'),
+      first: first.at.get('renamed_from'),
+      message: `both \`${first.name}\` and \`${thing.name}\` are renamed from \`${thing.renamedFrom}\``,
+      help: `keep \`renamed_from\` on the one that was that ${noun}`,
+    };
+  }
+}
 
 const noSshKeys: Rule = {
   name: 'no-ssh-keys',

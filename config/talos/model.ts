@@ -21,6 +21,7 @@ export interface Talos {
 }
 
 export interface TalosCluster extends Declared {
+  readonly renamedFrom?: string;
   readonly talosVersion: string;
   /** The contract that is written, which may be older than the site asks for. */
   readonly configVersion: string;

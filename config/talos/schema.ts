@@ -65,6 +65,7 @@ const endpoint = z
   });
 
 const cluster = z.strictObject({
+  renamed_from: hostName.optional().describe('Its former name. The cluster and its keys are kept.'),
   talos_version: version('v1.12.2').describe('The Talos that the nodes run. Changing it upgrades them.'),
   config_version: z
     .string()

@@ -4,7 +4,7 @@ import { ClusterKubeconfig } from '../../providers/generated/talos/cluster-kubec
 import { DataTalosClientConfiguration } from '../../providers/generated/talos/data-talos-client-configuration';
 import { MachineBootstrap } from '../../providers/generated/talos/machine-bootstrap';
 import { MachineSecrets } from '../../providers/generated/talos/machine-secrets';
-import { addressOf, dependOn, named } from '../terraform';
+import { addressOf, dependOn, named, renamedFrom } from '../terraform';
 import { TalosNode } from './node';
 import type { TalosClusterProps } from './props';
 
@@ -28,7 +28,7 @@ export class TalosCluster extends Construct {
       // A lower version would replace every key of the cluster.
       lifecycle: { ignoreChanges: ['talos_version'] },
     });
-    named(this.secrets, name);
+    renamedFrom(named(this.secrets, name), props.renamedFrom);
     const { clientConfiguration } = this.secrets;
 
     const nodeScope = new Construct(this, 'nodes');
@@ -46,10 +46,11 @@ export class TalosCluster extends Construct {
       lifecycle: { ignoreChanges: ['node', 'endpoint'] },
     });
     dependOn(named(this.bootstrap, name), ...configured);
+    renamedFrom(this.bootstrap, props.renamedFrom);
     // A worker's API needs a certificate from a running control plane.
     for (const worker of nodes.filter((node) => node.props.role === 'worker')) dependOn(worker.apply, this.bootstrap);
 
-    // The provider fetches a kubeconfig once, with the endpoint of that day.
+    // The provider fetches a kubeconfig once, with the name and endpoint of that day. So a rename does not move it.
     const url = named(new DataResource(this, 'url', { input: { url: props.url } }), `talos-url-${name}`);
     const kubeconfig = new ClusterKubeconfig(this, 'kubeconfig', {
       ...target,

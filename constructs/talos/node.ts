@@ -3,7 +3,7 @@ import { Construct } from 'constructs';
 import { DataTalosMachineConfiguration } from '../../providers/generated/talos/data-talos-machine-configuration';
 import { MachineConfigurationApply } from '../../providers/generated/talos/machine-configuration-apply';
 import type { MachineSecrets } from '../../providers/generated/talos/machine-secrets';
-import { addressOf, dependOn, named } from '../terraform';
+import { addressOf, dependOn, named, renamedFrom } from '../terraform';
 import { basePatch } from './base-patch';
 import type { TalosClusterProps, TalosNodeProps } from './props';
 
@@ -51,7 +51,7 @@ export class TalosNode extends Construct {
     const digest = Fn.sha256(Fn.jsonencode([this.configuration.machineConfiguration, late?.expression ?? []]));
     // The machine's id is no trigger of its own, as that would miss a machine which is made again after it was lost.
     const trigger = new DataResource(this, 'trigger', { input: { digest, machine: props.machineId } });
-    named(trigger, `talos-config-${name}`);
+    renamedFrom(named(trigger, `talos-config-${name}`), props.renamedFrom && `talos-config-${props.renamedFrom}`);
 
     this.apply = new MachineConfigurationApply(this, 'apply', {
       clientConfiguration: cluster.secrets.clientConfiguration,
@@ -61,7 +61,7 @@ export class TalosNode extends Construct {
       endpoint: this.endpoint,
       lifecycle: { replaceTriggeredBy: [addressOf(trigger)] },
     });
-    named(this.apply, name);
+    renamedFrom(named(this.apply, name), props.renamedFrom);
     dependOn(this.apply, ...(props.dependsOn ?? []));
   }
 

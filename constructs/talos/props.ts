@@ -5,6 +5,8 @@ import type { Taint } from '../../config/talos/node';
 export interface TalosNodeProps {
   /** Names its Terraform resources. */
   readonly name: string;
+  /** Its former name. @default - none */
+  readonly renamedFrom?: string;
   readonly role: 'controlplane' | 'worker';
   readonly hostname: string;
   /** What the machine boots. Its installer goes into the configuration. */
@@ -36,6 +38,8 @@ export interface TalosNodeProps {
 }
 
 export interface TalosClusterProps {
+  /** Its former name, under which the state has its keys. @default - none */
+  readonly renamedFrom?: string;
   /** The configuration contract, such as `v1.12`. No node may run an older Talos. */
   readonly configVersion: string;
   readonly kubernetesVersion: string;

@@ -1,10 +1,14 @@
-import type { Declared } from '../../config/format/file';
 import type { Site } from '../../config/model';
 import { talosOutputs } from '../../config/talos/outputs';
 import { SiteformError } from '../../lib/errors';
 import { oneOf } from '../../lib/wording';
 import { fetchK3sKubeconfig } from './k3s-kubeconfig';
 import { type Outputs, readOutputs } from './outputs';
+
+interface Cluster {
+  readonly name: string;
+  readonly renamedFrom?: string;
+}
 
 /** A cluster's kubeconfig: from the state for Talos, and from a server for k3s. The name may be left out if there is one. */
 export async function fetchKubeconfig(site: Site, name?: string, outputs?: Outputs): Promise<string> {
@@ -18,7 +22,7 @@ export async function fetchTalosconfig(site: Site, name?: string, outputs?: Outp
   return fromState(site, choose(site.talos?.clusters ?? [], name, 'Talos cluster', site), 'talosconfig', outputs);
 }
 
-function choose(clusters: readonly Declared[], name: string | undefined, kind: string, site: Site): Declared {
+function choose(clusters: readonly Cluster[], name: string | undefined, kind: string, site: Site): Cluster {
   if (clusters.length === 0) throw new SiteformError(`the site \`${site.name}\` has no ${kind}`, 2);
   const [chosen, another] = clusters.filter((cluster) => name === undefined || cluster.name === name);
   if (chosen && !another) return chosen;
@@ -31,11 +35,12 @@ function choose(clusters: readonly Declared[], name: string | undefined, kind: s
 
 async function fromState(
   site: Site,
-  { name }: Declared,
+  { name, renamedFrom = name }: Cluster,
   file: 'kubeconfig' | 'talosconfig',
   outputs?: Outputs,
 ): Promise<string> {
-  const text = (outputs ?? (await readOutputs(site)))[talosOutputs(name)[file]];
+  const values = outputs ?? (await readOutputs(site));
+  const text = values[talosOutputs(name)[file]] ?? values[talosOutputs(renamedFrom)[file]];
   if (typeof text === 'string') return text;
   throw new SiteformError(`the state has no ${file} for \`${name}\` yet: run \`siteform up ${site.name}\` first`);
 }

@@ -28,7 +28,7 @@ export function down(
     const proposal = await propose(session, { ...options, destroyAll: true });
     await approve(proposal.review, session);
     await applyProposal(proposal);
-    for (const file of removeCredentials(site)) console.log(`Removed ${file}`);
+    for (const note of removeCredentials(site, proposal.planner.state)) console.log(note);
     console.log(`\n${site.name} is down.`);
   });
 }

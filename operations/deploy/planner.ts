@@ -37,14 +37,14 @@ export class Planner {
   }
 
   static async observe(session: Session, wishes: Wishes): Promise<Planner> {
-    const { site, things, stack, command } = session;
+    const { site, things, stack, command, scratch } = session;
     const state = (await session.engine.pullState()) ?? emptyState();
     const ledger = ledgerIn(state);
     if (!wishes.claimState) refuseCopy(site, ledger);
     const surveys = new Map<string, Survey>();
     for (const platform of PLATFORMS) {
       const page = ledger?.pages?.[platform.name];
-      const survey = await platform.observe({ ...wishes, command, site, things, stack, state, page });
+      const survey = await platform.observe({ ...wishes, command, site, things, stack, state, page, scratch });
       if (survey) surveys.set(platform.name, survey);
     }
     return new Planner(session, state, surveys, wishes);

@@ -5,11 +5,12 @@ import { SiteformError } from '../../lib/errors';
 import type { Judgement, Wishes } from '../platforms/platform';
 import type { Repair } from '../platforms/repair';
 import { changesOf } from '../review/changes';
-import type { Voters } from '../review/quorum';
+import { type Voters, votersIn } from '../review/quorum';
 import type { Permissions } from '../review/refusals';
 import { type Review, reviewPlan } from '../review/review';
 import { Planner } from './planner';
 import { preflight } from './preflight';
+import { objectionsToSaving } from './saved-credentials';
 import { machinesNamed } from './scope';
 import type { Session } from './session';
 
@@ -55,14 +56,19 @@ export async function propose(session: Session, options: Wishes & Permissions): 
   const all = <T>(pick: (judgement: Judgement) => readonly T[] | undefined): T[] =>
     judgements.flatMap((judgement) => pick(judgement) ?? []);
   const [down, waking] = [all(({ down }) => down), all(({ waking }) => waking)];
-  const voters = (state.outputs?.voters?.value ?? {}) as Voters;
+  const voters = votersIn(state.outputs?.voters?.value, site);
   const staying = command === 'down' ? [] : kubernetesClusters(site);
 
   const foreseen = command === 'down' ? undefined : await preflight(things, changes);
   const review = reviewPlan(things, plan.json, {
     ...options,
     changes,
-    refusals: [...all(({ refusals }) => refusals), ...scope.objectionsTo(changes), ...(foreseen?.refusals ?? [])],
+    refusals: [
+      ...all(({ refusals }) => refusals),
+      ...scope.objectionsTo(changes),
+      ...(foreseen?.refusals ?? []),
+      ...(command === 'down' ? [] : objectionsToSaving(site, state)),
+    ],
     warnings: [
       ...repairs.flatMap(({ message }) => message ?? []),
       ...scope.warnings,

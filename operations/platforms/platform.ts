@@ -39,6 +39,8 @@ export interface Scene extends Wishes {
   readonly state: State;
   /** What this platform last wrote in the ledger. */
   readonly page: unknown;
+  /** A private folder, which goes when the command ends. */
+  readonly scratch: string;
 }
 
 /** One platform's part in one command. The members are in the order in which a deploy needs them. */

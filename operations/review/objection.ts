@@ -6,6 +6,8 @@ export type Reason =
   | 'data-loss'
   | 'protected'
   | 'cluster-secrets'
+  | 'talosconfig'
+  | 'live-cluster'
   | 'quorum'
   | 'vmid-reused'
   | 'vanished'

@@ -1,3 +1,4 @@
+import type { Site } from '../../config/model';
 import type { Change } from './changes';
 import type { Things } from './things';
 
@@ -24,6 +25,13 @@ export interface Electorate {
   readonly after: Voters;
   /** The machines that are not running. */
   readonly down: readonly string[];
+}
+
+/** Reads the output `voters`, with each cluster under the name that it has now. */
+export function votersIn(output: unknown, { talos }: Site): Voters {
+  const nameOf = (former: string): string =>
+    talos?.clusters.find(({ renamedFrom }) => renamedFrom === former)?.name ?? former;
+  return Object.fromEntries(Object.entries(output ?? {}).map(([cluster, voters]) => [nameOf(cluster), voters]));
 }
 
 export function toleratedOf(voters: number): number {

@@ -2,7 +2,7 @@ import type { Plan } from '../../clients/engine/formats';
 import { allOf } from '../../lib/wording';
 import { type Change, changesOf } from './changes';
 import type { Objection } from './objection';
-import { type Disruption, disruptionsBy, type Electorate, type Voters } from './quorum';
+import { type Disruption, disruptionsBy, type Electorate, type Voters, votersIn } from './quorum';
 import { objectionTo, type Permissions, quorumLoss } from './refusals';
 import type { Things } from './things';
 
@@ -26,7 +26,12 @@ export interface Findings {
 }
 
 export function reviewPlan(things: Things, plan: Plan, options: Permissions & Findings = {}): Review {
-  const { changes = changesOf(things, plan), electorate = electorateIn(plan), refusals = [], warnings = [] } = options;
+  const {
+    changes = changesOf(things, plan),
+    electorate = electorateIn(plan, things),
+    refusals = [],
+    warnings = [],
+  } = options;
   const disruptions = disruptionsBy(changes, things, electorate);
   const vanished = new Set(
     plan.resource_drift?.filter(({ change }) => change.actions.includes('delete')).map(({ address }) => address),
@@ -49,9 +54,9 @@ export function reviewPlan(things: Things, plan: Plan, options: Permissions & Fi
   };
 }
 
-function electorateIn(plan: Plan): Electorate {
+function electorateIn(plan: Plan, { site }: Things): Electorate {
   const { before, after } = plan.output_changes?.voters ?? {};
-  return { before: (before ?? {}) as Voters, after: (after ?? {}) as Voters, down: [] };
+  return { before: votersIn(before, site), after: (after ?? {}) as Voters, down: [] };
 }
 
 function* warningsOf({ cluster, tolerated, restarted, gone, leaving }: Disruption, { site }: Things): Iterable<string> {

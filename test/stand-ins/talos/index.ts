@@ -20,7 +20,10 @@ export interface StandInNode {
   kubelet?: string;
   /** It is a control plane of a bootstrapped cluster. */
   etcd?: boolean;
-  maintenance?: boolean;
+  /** With `until configured`, it goes on to run the versions that its first configuration names. */
+  maintenance?: boolean | 'until configured';
+  /** The text of a configuration that it was given by hand. */
+  config?: string;
   down?: boolean;
   unhealthy?: boolean;
   /** Its lowest address is a public one, at which the other nodes cannot call it. */
@@ -28,6 +31,7 @@ export interface StandInNode {
   /** Its cluster's URL cannot be reached from where talosctl runs. */
   privateUrl?: boolean;
   onUpgrade?: 'fails' | 'rolls back' | 'breaks';
+  onReboot?: 'hangs';
 }
 
 /** The Talos nodes of a network, as the stand-in provider and the stand-in talosctl see them. */

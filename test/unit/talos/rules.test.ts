@@ -262,3 +262,5 @@ describe('patches', () => {
     },
   );
 });
+
+onProxmox('bad-rename', 'a cluster from a name in use', [inCluster('renamed_from: «home|house»')]);

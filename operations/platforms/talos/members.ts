@@ -1,0 +1,82 @@
+// What the state and a plan say of each node.
+import type { Plan, ResourceChange, Values } from '../../../clients/engine/formats';
+import { instancesIn, type State } from '../../../clients/engine/state';
+import type { ClientKeys, Target } from '../../../clients/talos';
+import type { TalosCluster, TalosNode } from '../../../config/talos/model';
+import { talosOutputs } from '../../../config/talos/outputs';
+import { type Action, actionOf } from '../../review/changes';
+import type { Scene } from '../platform';
+import { configurationAt, keysAt } from './addresses';
+
+/** A node whose machine exists, and is not made anew. */
+export interface Member {
+  readonly node: TalosNode;
+  /** Of its configuration. */
+  readonly address: string;
+  /** What it was last sent. A deploy that fails drops that from the state. */
+  readonly recorded?: Values;
+  /** What the plan sends it. */
+  readonly planned?: Values;
+  readonly isMachineChanged: boolean;
+  /** Where it was last reached, and then where the plan has it. */
+  readonly targets: readonly Target[];
+}
+
+export function membersOf(
+  cluster: TalosCluster,
+  plan: Plan,
+  { state, things }: Pick<Scene, 'state' | 'things'>,
+): Member[] {
+  const resources = plan.resource_changes?.filter(({ mode }) => mode === 'managed') ?? [];
+  const machines = resources.filter(({ address }) => things.at(address).kind.role === 'machine');
+  const output = [cluster.name, cluster.renamedFrom ?? []].flat().map((name) => talosOutputs(name).nodes);
+  const reached = output.map((name) => state.outputs?.[name]?.value).find(Boolean) as
+    Record<string, Target> | undefined;
+
+  return cluster.nodes.flatMap((node): Member | [] => {
+    const address = configurationAt(node.name);
+    const recorded = recordOf(node.machine, configurationAt, state);
+    const machine = machines.find((each) => things.at(each.address).declared?.machine === node.name);
+    // A plan of some machines has nothing on the others.
+    if (machine ? is(machine, 'create', 'replace') : !recorded) return [];
+
+    const resource = resources.find((each) => each.address === address);
+    const targets = [targetIn(recorded) ?? reached?.[node.name], targetIn(resource?.change.after)];
+    return {
+      node,
+      address,
+      recorded,
+      planned: (is(resource, 'create', 'replace', 'change') && resource?.change.after) || undefined,
+      isMachineChanged: is(machine, 'change', 'adopt'),
+      targets: [
+        ...new Map(targets.flatMap((each) => (each ? [[`${each.address} ${each.endpoint}`, each]] : []))).values(),
+      ],
+    };
+  });
+}
+
+/** Undefined if the cluster is to get new ones. */
+export function clientKeysOf(cluster: TalosCluster, state: State): ClientKeys | undefined {
+  return clientKeysIn(recordOf(cluster, keysAt, state));
+}
+
+export function clientKeysIn(values: Values | undefined): ClientKeys | undefined {
+  return values?.client_configuration as ClientKeys | undefined;
+}
+
+function recordOf(
+  { name, renamedFrom }: { name: string; renamedFrom?: string },
+  addressOf: (name: string) => string,
+  state: State,
+): Values | undefined {
+  const instances = instancesIn(state);
+  return (instances.get(addressOf(name)) ?? instances.get(addressOf(renamedFrom ?? name)))?.attributes;
+}
+
+function is(resource: ResourceChange | undefined, ...actions: Action[]): boolean {
+  return actions.some((action) => resource && actionOf(resource) === action);
+}
+
+function targetIn(values: Values | null | undefined): Target | undefined {
+  return values?.node && values.endpoint ? { address: `${values.node}`, endpoint: `${values.endpoint}` } : undefined;
+}

@@ -1,0 +1,53 @@
+import type { State } from '../../../clients/engine/state';
+import { isInMaintenance, NodeApi, writeTalosconfig } from '../../../clients/talos';
+import type { TalosCluster } from '../../../config/talos/model';
+import { clientKeysOf, type Member } from './members';
+
+/** A member, with what it has said of itself. */
+export interface Sighting extends Member {
+  /** `blank` is maintenance mode. A node that has other keys than its cluster's is `silent`. */
+  readonly answer: 'configured' | 'blank' | 'silent';
+  /** The text of its configuration, as it has told or else as it was last sent. */
+  readonly running?: string;
+}
+
+/** Asks the nodes of one cluster. */
+export class Lookout {
+  private readonly talosconfig?: string;
+  private readonly answers = new Map<string, Promise<Pick<Sighting, 'answer' | 'running'>>>();
+
+  constructor(cluster: TalosCluster, state: State, scratch: string) {
+    const keys = clientKeysOf(cluster, state);
+    this.talosconfig = keys && writeTalosconfig(scratch, keys);
+  }
+
+  /** Each node is asked once, however many plans there are. */
+  sight(members: readonly Member[]): Promise<Sighting[]> {
+    return Promise.all(
+      members.map(async (member) => {
+        const answer = this.answers.get(member.address) ?? this.hear(member);
+        this.answers.set(member.address, answer);
+        return { ...member, ...(await answer) };
+      }),
+    );
+  }
+
+  /** The answer from any address that the node may have by now. */
+  async ask<T>({ targets }: Member, question: (api: NodeApi) => Promise<T>): Promise<T | undefined> {
+    const { talosconfig } = this;
+    if (!talosconfig) return undefined;
+    return (await Promise.all(targets.map((target) => question(new NodeApi(talosconfig, target))))).find(Boolean);
+  }
+
+  private async hear(member: Member): Promise<Pick<Sighting, 'answer' | 'running'>> {
+    const { node, targets, recorded } = member;
+    const [running, isBlank] = await Promise.all([
+      this.ask(member, (api) => api.configuration()),
+      // Through a proxy, the answer would be the proxy's own.
+      node.access !== 'proxy' && targets[0] && isInMaintenance(targets[0].endpoint),
+    ]);
+    if (running) return { answer: 'configured', running };
+    if (isBlank) return { answer: 'blank' };
+    return { answer: 'silent', running: recorded?.machine_configuration as string | undefined };
+  }
+}
