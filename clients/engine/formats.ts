@@ -33,6 +33,12 @@ export interface Plan {
   readonly output_changes?: Readonly<
     Record<string, { readonly actions: readonly string[]; readonly before: unknown; readonly after: unknown }>
   >;
+  /** After the refresh, so with the data sources that the plan could read. */
+  readonly prior_state?: {
+    readonly values?: {
+      readonly root_module: { readonly resources?: readonly { readonly name: string; readonly values: Values }[] };
+    };
+  };
   readonly planned_values: {
     readonly root_module?: {
       readonly resources?: readonly { readonly address: string; readonly schema_version: number }[];

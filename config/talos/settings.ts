@@ -42,7 +42,11 @@ function rootsOf(patch: Patch): Setting[] {
 
 /** What some patches give to a path such as `machine.install.disk` or `LinkConfig.routes`, in order. */
 export function settingsAt(patches: readonly Patch[], dotted: string): Setting[] {
-  const path = /^[A-Z]/.test(dotted) ? dotted.split('.') : [MAIN_KIND, ...dotted.split('.')];
+  return settingsAtPath(patches, /^[A-Z]/.test(dotted) ? dotted.split('.') : [MAIN_KIND, ...dotted.split('.')]);
+}
+
+/** The same for a path as a `Setting` has it, whose keys may hold dots. */
+export function settingsAtPath(patches: readonly Patch[], path: readonly string[]): Setting[] {
   const below = (at: Place, [key, ...rest]: readonly string[]): Place[] => {
     if (at.node.kind === 'list') return at.items.flatMap((item) => below(item, key ? [key, ...rest] : []));
     return key === undefined ? [at] : at.has(key) ? below(at.get(key), rest) : [];

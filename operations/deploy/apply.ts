@@ -46,7 +46,11 @@ async function prepare(proposal: Proposal, options: ApplyOptions): Promise<boole
   const edited = review.changes.filter((change) => !inTurn.has(change) && planner.controlsOf(change.address)?.edit);
 
   await applyNeeds(proposal, [...inTurn, ...edited]);
-  for (const turn of turns) await take(turn, proposal, options);
+  const ran = new Set<string>();
+  for (const turn of turns) {
+    await runSteps(turn, ran, proposal);
+    await take(turn, proposal, options);
+  }
   for (const change of edited) await edit(change, planner.controlsOf(change.address));
   if (edited.length > 0) await planner.mend(edited);
   await options.clusters.beforeLosing(review.changes.filter(deletes));
@@ -66,6 +70,18 @@ async function applyNeeds(proposal: Proposal, changes: readonly Change[]): Promi
     .map(({ address }) => address)
     .filter((each) => needed.has(each) && !tooEarly.has(each));
   if (targets.length > 0) await applyWithProgress(planner.session, await planPart(proposal, { targets }));
+}
+
+/** A node's configuration waits for the upgrade step, whose own reboots must not fall into the node's turn. */
+async function runSteps({ change }: Turn, ran: Set<string>, proposal: Proposal): Promise<void> {
+  const { planner, review } = proposal;
+  if (planner.controlsOf(change.address)) return;
+  const needed = planner.session.stack.needs([change.address]);
+  const targets = review.changes
+    .filter(({ address, action }) => action === 'run' && needed.has(address) && !ran.has(address))
+    .map(({ address }) => address);
+  if (targets.length > 0) await applyWithProgress(planner.session, await planPart(proposal, { targets }));
+  for (const address of targets) ran.add(address);
 }
 
 async function take(turn: Turn, proposal: Proposal, options: ApplyOptions): Promise<void> {

@@ -4,7 +4,10 @@ import { ClusterNodes } from '../../clients/kubernetes';
 import { kubernetesClusters } from '../../config/kubernetes/clusters';
 import type { Machine } from '../../config/machines/model';
 import { SiteformError } from '../../lib/errors';
+import { mapRecord } from '../../lib/records';
+import { comesTrue } from '../../lib/waiting';
 import { allOf, count } from '../../lib/wording';
+import type { Pulse } from '../platforms/platform';
 import type { Change } from '../review/changes';
 import { toleratedOf } from '../review/quorum';
 import { fetchKubeconfig } from './credentials';
@@ -14,37 +17,42 @@ import type { Turn } from './turns';
 /** Ends a node's turn. */
 export type Rejoin = (outcome: { wasRestarted: boolean }) => Promise<void>;
 
+/** A node that has not begun to reboot by then is not going to. */
+const REBOOT_DELAY_MS = 60_000;
+
 /** Looks after a site's Kubernetes clusters while their machines come and go. */
 export class Clusters {
   private readonly nodes = new Map<string, ClusterNodes>();
 
   constructor(
     private readonly proposal: Proposal,
-    /** Whether Kubernetes can be asked. Otherwise a node counts as well if its machine runs. */
+    /** Whether Kubernetes can be asked. Otherwise a node counts as well if its machine runs, unless it has a pulse. */
     private readonly verifies: boolean,
     private readonly timeoutS: number,
   ) {}
 
   /** Before a turn: counts the voters, or drains a worker. */
-  async leave({ cluster, machine, isVoter, change }: Turn): Promise<Rejoin> {
-    if (cluster === undefined) return async () => {};
+  async leave(turn: Turn): Promise<Rejoin> {
+    const { cluster, machine, isVoter, change } = turn;
     // A voter that is off may be what keeps the API from answering.
-    if (!change.interruption) return async () => {};
+    if (cluster === undefined || !change.interruption) return async () => {};
     if (isVoter) await this.requireQuorum(cluster, [change.formerName ?? machine.name]);
+
+    // Nothing waits for a node that was not up before.
     const nodes = await this.nodesOf(cluster);
-    const boot = await nodes?.bootOf(machine);
-    // Nothing waits for a node that was not ready before.
-    if (!nodes || boot === undefined) return async () => {};
-    if (!isVoter) {
+    const [ownBoot, boot] = await Promise.all([this.pulseOf(machine)?.boot(), nodes?.bootOf(machine)]);
+    const isDrained = !isVoter && boot !== undefined;
+    if (isDrained) {
       console.log(`  draining ${machine.name}`);
-      await nodes.drain(machine);
+      await nodes?.drain(machine);
     }
     return async ({ wasRestarted }) => {
-      if (wasRestarted) {
+      if (wasRestarted && (ownBoot ?? boot) !== undefined) {
         console.log(`  waiting for ${machine.name} to be ready again`);
-        await nodes.readyAgain(machine, boot);
+        if (ownBoot !== undefined) await this.upAgain(turn, ownBoot);
+        if (boot !== undefined) await nodes?.readyAgain(machine, boot);
       }
-      if (!isVoter) await nodes.undrain([machine]);
+      if (isDrained) await nodes?.undrain([machine]);
     };
   }
 
@@ -80,7 +88,7 @@ export class Clusters {
     if (others.length > 0) console.error(`warning: these nodes of \`${cluster}\` are not ready: ${allOf(others)}`);
   }
 
-  /** Counts the voters that would remain, by their machines and then by Kubernetes, and throws if they are too few. */
+  /** Counts the voters that would remain, by their machines, by their own word and by Kubernetes, and throws if they are too few. */
   private async requireQuorum(cluster: string, going: readonly string[]): Promise<void> {
     const { planner, voters } = this.proposal;
     const { site, stack, things } = planner.session;
@@ -95,21 +103,53 @@ export class Clusters {
       if (!machine || voter === undefined || going.includes(voter)) continue;
       if (await planner.controlsOf(address)?.isRunning()) running.push(machine);
     }
-    if (running.length < needed) {
-      throw new SiteformError(
+    const tooFew = (found: string): SiteformError =>
+      new SiteformError(
         `the cluster \`${cluster}\` cannot spare ${allOf(going)}: it needs ${count(needed, 'other voter')}, and has ` +
-          `${running.length} running.\nBring the others back, and run \`siteform up ${site.name}\` again.`,
+          `${found}.\nBring the others back, and run \`siteform up ${site.name}\` again.`,
       );
-    }
-    if (needed > 0) await (await this.nodesOf(cluster))?.enough(running, needed);
+    if (running.length < needed) throw tooFew(`${running.length} running`);
+    if (needed <= 0) return;
+
+    let healthy = 0;
+    const areEnough = async (): Promise<boolean> => {
+      const votes = await Promise.all(running.map((machine) => this.pulseOf(machine)?.votes() ?? true));
+      healthy = votes.filter(Boolean).length;
+      return healthy >= needed;
+    };
+    if (!(await comesTrue(areEnough, this.timeoutS))) throw tooFew(`${healthy} with a healthy etcd`);
+    await (await this.nodesOf(cluster))?.enough(running, needed);
+  }
+
+  /** Waits until a node says that it is up after the given boot, and a voter that its etcd is healthy. */
+  private async upAgain({ machine, isVoter, change }: Turn, boot: string): Promise<void> {
+    const { planner } = this.proposal;
+    const pulse = this.pulseOf(machine);
+    // A machine that `up` has seen off cannot still be in that boot.
+    const settled = Date.now() + (planner.controlsOf(change.address) ? 0 : REBOOT_DELAY_MS);
+    const isBack = async (): Promise<boolean> => {
+      const now = await pulse?.boot();
+      return now !== undefined && (now !== boot || Date.now() >= settled) && (!isVoter || Boolean(await pulse?.votes()));
+    };
+    if (await comesTrue(isBack, this.timeoutS)) return;
+    throw new SiteformError(
+      `\`${machine.name}\` is not healthy ${this.timeoutS} s after its restart, so the other nodes are left as they are.\n` +
+        `Once it is back, run \`siteform up ${planner.session.site.name}\` again.`,
+    );
+  }
+
+  private pulseOf({ name }: Machine): Pulse | undefined {
+    return this.proposal.planner.surveys.map((survey) => survey.pulseOf?.(name)).find(Boolean);
   }
 
   private async nodesOf(cluster: string): Promise<ClusterNodes | undefined> {
     if (!this.verifies) return undefined;
-    const { site, engine } = this.proposal.planner.session;
-    return (
-      this.nodes.get(cluster) ?? this.connect(cluster, await fetchKubeconfig(site, cluster, await engine.outputs()))
-    );
+    const { state, session } = this.proposal.planner;
+    const known = this.nodes.get(cluster);
+    if (known) return known;
+    // An apply of some resources may drop the outputs of a renamed cluster before it can write the new ones.
+    const outputs = { ...mapRecord(state.outputs, ({ value }) => value), ...(await session.engine.outputs()) };
+    return this.connect(cluster, await fetchKubeconfig(session.site, cluster, outputs));
   }
 
   private connect(cluster: string, kubeconfig: string): ClusterNodes {

@@ -3,7 +3,7 @@ import type { Stack } from '../../clients/engine/stack';
 import { emptyState, instancesIn, type State } from '../../clients/engine/state';
 import { LEDGER, ownershipOf } from '../../config/state/ledger';
 import { PLATFORMS } from '../platforms';
-import type { Controls, Survey, Wishes } from '../platforms/platform';
+import type { Controls, Scene, Survey, Wishes } from '../platforms/platform';
 import type { Change } from '../review/changes';
 import { type Ledger, ledgerIn, planLedger, refuseCopy, writeLedger } from './ledger';
 import { type Scope, scopeOf } from './scope';
@@ -41,10 +41,11 @@ export class Planner {
     const state = (await session.engine.pullState()) ?? emptyState();
     const ledger = ledgerIn(state);
     if (!wishes.claimState) refuseCopy(site, ledger);
+    const rehearse: Scene['rehearse'] = async (own) => (await session.plan(own, [], emptyState())).json;
     const surveys = new Map<string, Survey>();
     for (const platform of PLATFORMS) {
       const page = ledger?.pages?.[platform.name];
-      const survey = await platform.observe({ ...wishes, command, site, things, stack, state, page, scratch });
+      const survey = await platform.observe({ ...wishes, command, site, things, stack, state, page, scratch, rehearse });
       if (survey) surveys.set(platform.name, survey);
     }
     return new Planner(session, state, surveys, wishes);

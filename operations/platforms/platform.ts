@@ -41,6 +41,8 @@ export interface Scene extends Wishes {
   readonly page: unknown;
   /** A private folder, which goes when the command ends. */
   readonly scratch: string;
+  /** Plans a stack of the platform's own making, from an empty state, to see what a provider makes of it. */
+  rehearse(stack: Stack): Promise<Plan>;
 }
 
 /** One platform's part in one command. The members are in the order in which a deploy needs them. */
@@ -63,6 +65,8 @@ export interface Survey {
   recheck?(changes: readonly Change[]): Promise<void>;
   /** For a machine of this platform that exists. */
   controlsOf?(address: string): Controls | undefined;
+  /** For a node of a cluster that can be asked itself, by its machine's name. */
+  pulseOf?(machine: string): Pulse | undefined;
   /** Looks again at what has been changed, and brings the state and its own `page` up to date. */
   mend?(state: State, changed: readonly Change[]): Promise<void>;
   /** What to keep in the ledger. */
@@ -81,6 +85,14 @@ export interface Judgement {
   readonly down?: readonly string[];
   /** Those of them that the plan starts. */
   readonly waking?: readonly string[];
+}
+
+/** A node's own word on how it is. */
+export interface Pulse {
+  /** The id of its boot. Undefined unless it is up. */
+  boot(): Promise<string | undefined>;
+  /** Whether its etcd is healthy. */
+  votes(): Promise<boolean>;
 }
 
 export interface Controls {

@@ -10,6 +10,8 @@ export interface Disruption {
   readonly cluster: string;
   readonly voters: number;
   readonly restarted: readonly Change[];
+  /** Whether a step makes all of those restarts, which takes the voters one at a time under any deploy. */
+  readonly isByStep: boolean;
   /** Those that are stopped, replaced or destroyed, or that leave the cluster. */
   readonly gone: readonly string[];
   /** Those of them that will not come back as the members that they were. */
@@ -55,10 +57,12 @@ export function disruptionsBy(changes: readonly Change[], things: Things, electo
     const isGone = (voter: string): boolean => isLeaving(voter) || machines.get(voter)?.interruption === 'stop';
     const restartOf = (voter: string): Change | undefined =>
       changes.find(({ name, interruption }) => interruption && name === nameOf(voter));
+    const restarted = voters.filter((voter) => !isGone(voter)).flatMap((voter) => restartOf(voter) ?? []);
     return {
       cluster,
       voters: voters.length,
-      restarted: voters.filter((voter) => !isGone(voter)).flatMap((voter) => restartOf(voter) ?? []),
+      restarted,
+      isByStep: restarted.every(({ address }) => things.at(address).kind.role === 'step'),
       gone: voters.filter(isGone),
       leaving: voters.filter(isLeaving),
       down: voters.filter((voter) => electorate.down.includes(nameOf(voter))),

@@ -75,12 +75,12 @@ function successorIn(seat: Seat, destroyed: Change, context: Context): Change | 
 }
 
 export function quorumLoss(disruption: Disruption, { oneAtATime }: Permissions): Objection | undefined {
-  const { cluster, voters, restarted, gone, down, tolerated } = disruption;
+  const { cluster, voters, restarted, isByStep, gone, down, tolerated } = disruption;
   // No order can spare a cluster that needs every voter, so one at a time is always allowed.
   const limit = Math.max(1, tolerated);
   const restarts = restarted.map(({ name }) => name);
   // `up` ends each restart before the next voter goes down.
-  const moments = oneAtATime ? [gone, restarts.slice(0, 1)] : [[...gone, ...restarts]];
+  const moments = oneAtATime ? [gone, restarts.slice(0, 1)] : [[...gone, ...(isByStep ? restarts.slice(0, 1) : restarts)]];
   const worst = moments
     .filter((going) => going.length > limit || going.some((voter) => !down.includes(voter)))
     .map((going) => new Set([...down, ...going]))

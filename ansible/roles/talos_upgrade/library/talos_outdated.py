@@ -7,6 +7,8 @@ import json
 import re
 import subprocess
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -18,7 +20,7 @@ module: talos_outdated
 short_description: List the Talos nodes that need an upgrade, control planes first
 description:
   - A node that waits for its first configuration needs none, and nor does a cluster that was never bootstrapped.
-  - Fails if a node does not answer, or if the upgrade would skip a minor version.
+  - Fails if an upgrade is due while a node does not answer, or if it would skip a minor version.
 author: siteform
 options:
   talosconfig: {description: The cluster's client configuration., type: path, required: true}
@@ -48,10 +50,11 @@ nodes:
 members: {description: The addresses of the configured nodes by role., returned: once bootstrapped, type: dict}
 kubernetes: {description: Whether Kubernetes needs an upgrade., returned: success, type: bool}
 control_plane: {description: The address of a member that can judge the cluster's health., returned: success, type: str}
+silent: {description: The names of the nodes that did not answer., returned: success, type: list, elements: str}
 """
 
 Node = dict[str, Any]
-CALL_SECONDS = 45
+CALL_SECONDS = 20
 # From this minor on, in both talosctl and the node, talosctl drains the node. Before it, the node drains itself.
 CLIENT_DRAINS = 13
 
@@ -70,6 +73,21 @@ class Running:
 
     def __str__(self) -> str:
         return str(self.node["name"])
+
+
+@dataclass
+class Silent:
+    node: Node
+    error: str
+
+    def __str__(self) -> str:
+        return f"{self.node['name']} ({self.node['address']}) does not answer: {self.error}"
+
+
+@dataclass
+class Answers:
+    running: list[Running]
+    silent: list[Silent]
 
 
 def documents(text: str) -> list[dict[str, Any]]:
@@ -91,18 +109,28 @@ class Cluster:
         self._command = [program, f"--talosconfig={talosconfig}"]
         self._timeout = timeout
 
-    def inspect(self, node: Node) -> Running | None:
-        """Waits for the node, which may have just been created. None means that it is in maintenance mode."""
+    def ask(self, nodes: list[Node]) -> Answers:
+        """Asks each node once, and all at the same time. One in maintenance mode is neither running nor silent."""
+        with ThreadPoolExecutor() as pool:
+            found = list(pool.map(self._inspect, nodes))
+        return Answers(
+            [each for each in found if isinstance(each, Running)], [each for each in found if isinstance(each, Silent)]
+        )
+
+    def wait(self, nodes: list[Node], enough: Callable[[Answers], bool]) -> Answers:
+        """Asks until none is silent or the answers are enough. A node may have just been created."""
         deadline = time.monotonic() + self._timeout
-        while True:
-            try:
-                return self._read(node)
-            except TalosError as error:
-                if self._in_maintenance(node):
-                    return None
-                if time.monotonic() >= deadline:
-                    raise TalosError(f"{node['name']} ({node['address']}) does not answer: {error}") from error
+        while (answers := self.ask(nodes)).silent and not enough(answers):
+            if time.monotonic() >= deadline:
+                raise TalosError("\n".join(map(str, answers.silent)))
             time.sleep(min(5, self._timeout))
+        return answers
+
+    def _inspect(self, node: Node) -> Running | Silent | None:
+        try:
+            return self._read(node)
+        except TalosError as error:
+            return None if self._in_maintenance(node) else Silent(node, str(error))
 
     def name_to_drain(self, running: Running) -> str | None:
         """The node's name in Kubernetes, if draining it falls to this computer."""
@@ -166,26 +194,34 @@ def refuse_leaps(running: list[Running], talos: str, kubernetes: str) -> None:
 
 
 def survey(cluster: Cluster, nodes: list[Node], talos: str, kubernetes: str) -> dict[str, Any]:
-    def inspect(role: str) -> list[Running]:
-        return [found for node in nodes if node["role"] == role and (found := cluster.inspect(node))]
+    def voters(answers: Answers) -> list[Running]:
+        return [node for node in answers.running if node.has_etcd_data]
 
-    control_planes = inspect("controlplane")
-    members = [node for node in control_planes if node.has_etcd_data]
+    def outdated(answers: Answers) -> list[Running]:
+        refuse_leaps(answers.running, talos, kubernetes)
+        return [node for node in answers.running if (node.talos, node.schematic) != (talos, node.node["schematic"])]
+
+    def has_old_kubelet(answers: Answers) -> bool:
+        """upgrade-k8s does the kubelets last, so they also show an upgrade that was cut short."""
+        return any(node.kubelet not in (None, kubernetes) for node in answers.running)
+
+    roles = {role: [node for node in nodes if node["role"] == role] for role in ("controlplane", "worker")}
     # Before the bootstrap, a configured worker may not answer at all.
-    if not members:
-        return {"nodes": [], "kubernetes": False, "control_plane": None}
-    running = control_planes + inspect("worker")
-    refuse_leaps(running, talos, kubernetes)
-    outdated = [node for node in running if (node.talos, node.schematic) != (talos, node.node["schematic"])]
+    known = voters(cluster.wait(roles["controlplane"], lambda answers: bool(voters(answers))))
+    if not known:
+        return {"nodes": [], "kubernetes": False, "control_plane": None, "silent": []}
+    # An upgrade needs every node. Without one, nothing waits for a node that is down.
+    found = cluster.wait(
+        roles["controlplane"] + roles["worker"], lambda answers: not (outdated(answers) or has_old_kubelet(answers))
+    )
     return {
-        "nodes": [{**node.node, "drain": cluster.name_to_drain(node)} for node in outdated],
+        "nodes": [{**node.node, "drain": cluster.name_to_drain(node)} for node in outdated(found)],
         "members": {
-            role: [node.node["address"] for node in running if node.node["role"] == role]
-            for role in ("controlplane", "worker")
+            role: [node.node["address"] for node in found.running if node.node["role"] == role] for role in roles
         },
-        # upgrade-k8s does the kubelets last, so they also show an upgrade that was cut short.
-        "kubernetes": any(node.kubelet not in (None, kubernetes) for node in running),
-        "control_plane": members[0].node["address"],
+        "kubernetes": has_old_kubelet(found),
+        "control_plane": known[0].node["address"],
+        "silent": [each.node["name"] for each in found.silent],
     }
 
 

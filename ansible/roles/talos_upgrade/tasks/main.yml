@@ -36,6 +36,13 @@
       register: _talos_upgrade_outdated
       changed_when: ansible_check_mode and _talos_upgrade_outdated is succeeded and _talos_upgrade_needed
 
+    - name: Name the nodes whose versions are unknown
+      ansible.builtin.debug:
+        msg: >-
+          No answer from {{ _talos_upgrade_outdated.silent | join(', ') }}.
+          If one that is down has missed an upgrade, run this step again when it is back.
+      when: _talos_upgrade_outdated.silent | length > 0
+
     - name: Start only from a healthy cluster
       ansible.builtin.import_tasks: health.yml
       when: _talos_upgrade_needed
