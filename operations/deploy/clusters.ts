@@ -129,7 +129,9 @@ export class Clusters {
     const settled = Date.now() + (planner.controlsOf(change.address) ? 0 : REBOOT_DELAY_MS);
     const isBack = async (): Promise<boolean> => {
       const now = await pulse?.boot();
-      return now !== undefined && (now !== boot || Date.now() >= settled) && (!isVoter || Boolean(await pulse?.votes()));
+      return (
+        now !== undefined && (now !== boot || Date.now() >= settled) && (!isVoter || Boolean(await pulse?.votes()))
+      );
     };
     if (await comesTrue(isBack, this.timeoutS)) return;
     throw new SiteformError(

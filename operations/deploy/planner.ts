@@ -45,7 +45,17 @@ export class Planner {
     const surveys = new Map<string, Survey>();
     for (const platform of PLATFORMS) {
       const page = ledger?.pages?.[platform.name];
-      const survey = await platform.observe({ ...wishes, command, site, things, stack, state, page, scratch, rehearse });
+      const survey = await platform.observe({
+        ...wishes,
+        command,
+        site,
+        things,
+        stack,
+        state,
+        page,
+        scratch,
+        rehearse,
+      });
       if (survey) surveys.set(platform.name, survey);
     }
     return new Planner(session, state, surveys, wishes);

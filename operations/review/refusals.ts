@@ -80,7 +80,9 @@ export function quorumLoss(disruption: Disruption, { oneAtATime }: Permissions):
   const limit = Math.max(1, tolerated);
   const restarts = restarted.map(({ name }) => name);
   // `up` ends each restart before the next voter goes down.
-  const moments = oneAtATime ? [gone, restarts.slice(0, 1)] : [[...gone, ...(isByStep ? restarts.slice(0, 1) : restarts)]];
+  const moments = oneAtATime
+    ? [gone, restarts.slice(0, 1)]
+    : [[...gone, ...(isByStep ? restarts.slice(0, 1) : restarts)]];
   const worst = moments
     .filter((going) => going.length > limit || going.some((voter) => !down.includes(voter)))
     .map((going) => new Set([...down, ...going]))

@@ -6,11 +6,13 @@ import type { StateSettings } from '../../config/state/schema';
 import { SiteformError } from '../../lib/errors';
 import { count } from '../../lib/wording';
 import { currentState, earlierPlace, initRecord } from './history';
+import { keepStatePrivate } from './private';
 import { recordState } from './record';
 import { pullState, pushState, type Workspace } from './store';
 
 /** Brings a site's state to the place that its settings now name, and says what it did. It deletes no state. */
 export async function moveState(workspace: Workspace, startEmpty: boolean): Promise<string> {
+  keepStatePrivate(workspace.dir);
   const current = currentState(workspace.dir);
   const earlier = await earlierPlace(workspace, current);
   if (!earlier) return `Nothing to move: the state of ${workspace.name} has always been in ${placeOf(current)}.`;

@@ -27,7 +27,17 @@ export type Configuration = ReadonlyMap<string, Key & { readonly value: unknown 
 /** What Talos changes on a running node, beside `debug`, `cluster` and all other documents. See its `CanApplyImmediate`. */
 const LIVE = [
   ...['acceptedCAs', 'ca', 'certSANs', 'controlPlane', 'install', 'kernel', 'kubelet', 'logging', 'network'],
-  ...['nodeAnnotations', 'nodeLabels', 'nodeTaints', 'pods', 'registries', 'seccompProfiles', 'sysctls', 'sysfs', 'time'],
+  ...[
+    'nodeAnnotations',
+    'nodeLabels',
+    'nodeTaints',
+    'pods',
+    'registries',
+    'seccompProfiles',
+    'sysctls',
+    'sysfs',
+    'time',
+  ],
   ...['features.hostDNS', 'features.imageCache', 'features.kubePrism', 'features.kubernetesTalosAPIAccess'],
   'features.nodeAddressSortAlgorithm',
 ].map((key) => `machine.${key}`);

@@ -55,7 +55,9 @@ export function detailOfEdit(edit: Edit, node: TalosNode, cluster: TalosCluster)
     setting: edit.label,
     before: shown(edit.before, isAt(edit, ...PUBLIC)),
     after: shown(edit.after, true),
-    cause: causeAt(places.findLast((place) => place.textAt() === `${edit.after}`) ?? places.at(-1) ?? originOf(edit, node, cluster)),
+    cause: causeAt(
+      places.findLast((place) => place.textAt() === `${edit.after}`) ?? places.at(-1) ?? originOf(edit, node, cluster),
+    ),
   };
 }
 

@@ -31,7 +31,9 @@ export function judgeConfigurations(
     if (before === undefined || after === undefined) return [];
     return { ...sighting, edits: editsBetween(parseConfiguration(before), parseConfiguration(after)) };
   });
-  const unseen = sightings.filter(({ node, answer, running }) => planned.has(node.name) && answer === 'silent' && !running);
+  const unseen = sightings.filter(
+    ({ node, answer, running }) => planned.has(node.name) && answer === 'silent' && !running,
+  );
 
   return {
     changes: changes.map((change) => {
@@ -41,7 +43,9 @@ export function judgeConfigurations(
     refusals: objectionsTo(edited, cluster),
     warnings:
       unseen.length > 0
-        ? [`Neither talosctl nor the state tells the configuration of ${allOf(unseen.map(({ node }) => node.name))}. One that differs may reboot a node out of turn.`]
+        ? [
+            `Neither talosctl nor the state tells the configuration of ${allOf(unseen.map(({ node }) => node.name))}. One that differs may reboot a node out of turn.`,
+          ]
         : [],
   };
 }
@@ -53,7 +57,8 @@ function described(change: Change, { node, edits }: Edited, cluster: TalosCluste
   const details = edits.map((edit) => detailOfEdit(edit, node, cluster));
   const reasons = allOf(new Set(edits.filter(needsReboot).map(({ path }) => path.slice(0, 2).join('.'))));
   const reboots = reasons !== '' && minorOf(cluster.talosVersion) < NEVER_REBOOTS;
-  const note = reasons && (reboots ? `a change to ${reasons} needs a reboot` : `${reasons} takes effect at the next boot`);
+  const note =
+    reasons && (reboots ? `a change to ${reasons} needs a reboot` : `${reasons} takes effect at the next boot`);
   return {
     ...change,
     action: 'change',

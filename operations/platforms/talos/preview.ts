@@ -55,5 +55,9 @@ function previewOf(members: readonly Member[], secrets: unknown, { json }: Stack
       },
     ];
   });
-  return new Stack({ terraform: json.terraform, variable: json.variable, data: { [SOURCE]: Object.fromEntries(sources) } });
+  return new Stack({
+    terraform: json.terraform,
+    variable: json.variable,
+    data: { [SOURCE]: Object.fromEntries(sources) },
+  });
 }

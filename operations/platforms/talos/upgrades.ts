@@ -31,11 +31,25 @@ export function versionsOf({ node, answer, running }: Sighting, image: Image | u
 export function judgeUpgrades(cluster: TalosCluster, found: readonly Versions[]): Verdict {
   const change = (kind: string, name: string, details: readonly Detail[]): Change[] =>
     details.length > 0
-      ? [{ address: upgradeAt(cluster.name), action: 'change', kind, name, details, losses: [], cause: details[0]?.cause }]
+      ? [
+          {
+            address: upgradeAt(cluster.name),
+            action: 'change',
+            kind,
+            name,
+            details,
+            losses: [],
+            cause: details[0]?.cause,
+          },
+        ]
       : [];
   const ofTalos = found.flatMap((versions) => change('Talos on', versions.node.name, imageDetails(versions, cluster)));
-  const behind = found.find(({ kubernetes }) => kubernetes && kubernetes !== cluster.kubernetesVersion.replace(/-.*/, ''));
-  const ofKubernetes = behind ? [detail(cluster, 'kubernetes_version', behind.kubernetes, cluster.kubernetesVersion)] : [];
+  const behind = found.find(
+    ({ kubernetes }) => kubernetes && kubernetes !== cluster.kubernetesVersion.replace(/-.*/, ''),
+  );
+  const ofKubernetes = behind
+    ? [detail(cluster, 'kubernetes_version', behind.kubernetes, cluster.kubernetesVersion)]
+    : [];
 
   const changes = [
     ...ofTalos.map((each): Change => ({ ...each, interruption: 'restart' })),

@@ -31,7 +31,10 @@ describeAsRoot('workers that must restart, with the real kubectl and API server'
     ({ lab } = await talosLab(['cp-1', ...WORKERS], { steps: true }));
     cluster = await Kubernetes.start(lab.network, { address: '10.0.10.60' });
     // The API server does not trust the keys that the stand-in provider hands out.
-    lab.project.write('bin/kubectl', `#!/bin/sh\nexec ${toolPath('kubectl')} "$@" --kubeconfig=${cluster.kubeconfig}\n`);
+    lab.project.write(
+      'bin/kubectl',
+      `#!/bin/sh\nexec ${toolPath('kubectl')} "$@" --kubeconfig=${cluster.kubeconfig}\n`,
+    );
     chmodSync(lab.project.path('bin/kubectl'), 0o755);
     lab.network.env.PATH = [lab.project.path('bin'), lab.network.env.PATH].join(delimiter);
     for (const name of ['cp-1', ...WORKERS]) await cluster.addNode(name);

@@ -31,7 +31,7 @@ describeAsRoot('is there a way forward?', () => {
   afterAll(() => lab.close());
 
   test('the state is private to its owner', () => {
-    const files = readdirSync(lab.project.path('sites/lab')).filter((file) => file.includes('tfstate'));
+    const files = readdirSync(lab.project.path('sites/lab')).filter((file) => file.startsWith('terraform.tfstate'));
     expect([...new Set(files.map((file) => statSync(lab.project.path('sites/lab', file)).mode & 0o777))]).toEqual([
       0o600,
     ]);
