@@ -1,6 +1,9 @@
+import { isValidCIDR } from 'ipaddr.js';
 import { STATUS_CODES } from 'node:http';
+import { isIPv4 } from 'node:net';
 import type { ConnectionOptions } from 'node:tls';
 import { type Dispatcher, EnvHttpProxyAgent, errors, fetch, Headers, RetryAgent, type RetryHandler } from 'undici';
+import { contains } from '../lib/addresses';
 import { SiteformError } from '../lib/errors';
 
 /** An API's refusal, or with no `status` the lack of any answer. Its message never holds a credential. */
@@ -48,9 +51,12 @@ const READ_RETRIES = {
 const WRITE_RETRIES: typeof READ_RETRIES = { statusCodes: [429], errorCodes: [] };
 
 /** Connects as the providers do: through `HTTPS_PROXY`, except to this machine and to the hosts in `NO_PROXY`. */
-export function agentFor(env: NodeJS.ProcessEnv, tls: ConnectionOptions = {}): Dispatcher {
-  const httpsProxy = env.HTTPS_PROXY || env.https_proxy || '';
-  const noProxy = `${env.NO_PROXY || env.no_proxy || ''},localhost,127.0.0.1,[::1]`;
+export function agentFor(env: NodeJS.ProcessEnv, tls: ConnectionOptions = {}, host = ''): Dispatcher {
+  const httpsProxy = (env.HTTPS_PROXY || env.https_proxy || '').replace(/^(?!$|\w+:\/\/)/, 'http://');
+  const noProxy = `${env.NO_PROXY || env.no_proxy || ''},localhost,127.0.0.1,[::1]`
+    .split(/[,\s]+/)
+    .flatMap((entry) => hostsIn(entry, host))
+    .join();
   // Without this, the user of every command would read that the agent is experimental.
   const { emitWarning } = process;
   process.emitWarning = () => {};
@@ -61,6 +67,12 @@ export function agentFor(env: NodeJS.ProcessEnv, tls: ConnectionOptions = {}): D
   } finally {
     process.emitWarning = emitWarning;
   }
+}
+
+/** In Go, which the providers are written in, a name covers its subdomains and a range its addresses. undici knows neither. */
+function hostsIn(entry: string, host: string): string[] {
+  if (isValidCIDR(entry)) return isIPv4(host) && contains(entry, host) ? [host] : [];
+  return /^\w/.test(entry) ? [entry, `.${entry}`] : [entry];
 }
 
 /** Throws only where no answer comes. It follows no redirect, which would carry the credentials elsewhere. */

@@ -54,12 +54,17 @@ export class ClusterNodes {
     await this.waitFor([machine], 1, isFresh);
   }
 
-  /** Evicts its pods, as far as their disruption budgets allow. If they do not, it is put back to work, and this throws. */
+  /** Evicts its pods, even those that nothing would make again, as far as their disruption budgets allow. If they do not, it is put back to work, and this throws. */
   async drain(machine: Machine): Promise<void> {
     const name = nodeName(machine);
     const isCordoned = (await this.waitFor([], 0)).get(name)?.spec?.unschedulable;
     if (!isCordoned) await this.change(['annotate', '--overwrite', 'node', name, `${DRAINED}=true`]);
-    const flags = ['--ignore-daemonsets', '--delete-emptydir-data', `--timeout=${Math.max(1, this.timeoutS)}s`];
+    const flags = [
+      '--ignore-daemonsets',
+      '--delete-emptydir-data',
+      '--force',
+      `--timeout=${Math.max(1, this.timeoutS)}s`,
+    ];
     await this.change(['drain', name, ...flags]).catch(async (error: unknown) => {
       await this.undrain([machine]);
       throw error;

@@ -1,6 +1,7 @@
 import execa from 'execa';
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { parse } from 'yaml';
 
 /** A client's keys, as the provider keeps them. */
 export interface ClientKeys {
@@ -45,7 +46,9 @@ export class NodeApi {
 
   /** The text of the configuration that it runs. */
   async configuration(): Promise<string | undefined> {
-    return (await this.specs<string>('machineconfig', 'v1alpha1'))?.[0];
+    const [text] = (await this.specs<string>('machineconfig', 'v1alpha1')) ?? [];
+    // A talosctl before 1.12 leaves a later node's text wrapped as one YAML string.
+    return text?.startsWith('|') ? parse(text) : text;
   }
 
   async image(): Promise<Image | undefined> {

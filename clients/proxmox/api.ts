@@ -45,7 +45,7 @@ export class ProxmoxApi {
     this.insecure = connection.insecure ?? /^(1|t|true)$/i.test(env.PROXMOX_VE_INSECURE ?? '');
     // Made once, since reading the authorities takes longer than a request.
     const secureContext = createSecureContext({ ca: authorities(env) });
-    this.dispatcher = agentFor(env, { rejectUnauthorized: !this.insecure, secureContext });
+    this.dispatcher = agentFor(env, { rejectUnauthorized: !this.insecure, secureContext }, new URL(endpoint).hostname);
   }
 
   /** Who the requests come from: `user@realm`, or `user@realm!name` for a token. Absent without credentials. */

@@ -22,7 +22,7 @@ export const talos: Platform = {
           down: all.flatMap(({ down = [] }) => down),
         };
       },
-      recheck: async () => surveys.forEach((survey) => survey.requireTools()),
+      recheck: async () => surveys.forEach((survey) => survey.requireAnswers()),
       pulseOf: (machine) => surveys.map((survey) => survey.pulseOf(machine)).find(Boolean),
     };
   },

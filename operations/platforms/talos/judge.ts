@@ -5,12 +5,12 @@ import { minorOf } from '../../../lib/versions';
 import { allOf } from '../../../lib/wording';
 import type { Change } from '../../review/changes';
 import type { Objection } from '../../review/objection';
-import { type Edit, editsBetween, needsReboot, parseConfiguration } from './configuration';
+import { type Edit, editsBetween, isAt, needsReboot, parseConfiguration } from './configuration';
 import { detailOfEdit } from './details';
 import { limitsOn } from './limits';
 import type { Sighting } from './sightings';
 
-/** From this minor version on, Talos keeps for the next boot what it would have rebooted for. */
+/** From this minor version on, no configuration makes Talos reboot. */
 const NEVER_REBOOTS = 14;
 
 export interface Verdict {
@@ -41,12 +41,13 @@ export function judgeConfigurations(
       return found ? described(change, found, cluster) : change;
     }),
     refusals: objectionsTo(edited, cluster),
-    warnings:
-      unseen.length > 0
-        ? [
-            `Neither talosctl nor the state tells the configuration of ${allOf(unseen.map(({ node }) => node.name))}. One that differs may reboot a node out of turn.`,
-          ]
-        : [],
+    warnings: [
+      unseen.length > 0 &&
+        `Neither talosctl nor the state tells the configuration of ${allOf(unseen.map(({ node }) => node.name))}. ` +
+          'One that differs may reboot a node out of turn.',
+      edited.some(({ edits }) => edits.some((edit) => isAt(edit, 'cluster.controlPlane.endpoint'))) &&
+        `The tokens of the pods in \`${cluster.name}\` name its old endpoint, so restart its pods after this deploy.`,
+    ].filter((warning) => warning !== false),
   };
 }
 
@@ -57,8 +58,7 @@ function described(change: Change, { node, edits }: Edited, cluster: TalosCluste
   const details = edits.map((edit) => detailOfEdit(edit, node, cluster));
   const reasons = allOf(new Set(edits.filter(needsReboot).map(({ path }) => path.slice(0, 2).join('.'))));
   const reboots = reasons !== '' && minorOf(cluster.talosVersion) < NEVER_REBOOTS;
-  const note =
-    reasons && (reboots ? `a change to ${reasons} needs a reboot` : `${reasons} takes effect at the next boot`);
+  const note = reasons && (reboots ? `a change to ${reasons} needs a reboot` : `${reasons} may wait for the next boot`);
   return {
     ...change,
     action: 'change',

@@ -67,17 +67,17 @@ export class ClusterSurvey implements Survey {
     };
   }
 
-  requireTools(): void {
-    if (!this.reboots || isInstalled('talosctl')) return;
-    throw new SiteformError(
-      `to reboot the nodes of \`${this.cluster.name}\` in turn, siteform needs the program talosctl, on PATH`,
-    );
+  requireAnswers(): void {
+    if (!this.reboots || this.isHeard) return;
+    const need = isInstalled('talosctl')
+      ? "an answer from them. If they run, the state's certificate may be over a year old: a deploy without this edit renews it"
+      : 'the program talosctl, on PATH';
+    throw new SiteformError(`to reboot the nodes of \`${this.cluster.name}\` in turn, siteform needs ${need}`);
   }
 
   pulseOf(machine: string): Pulse | undefined {
     const member = this.sightings.find(({ node }) => node.name === machine);
-    // Nothing else could tell when a node that reboots by itself is back.
-    if (!member || !(this.isHeard || this.reboots)) return undefined;
+    if (!member || !this.isHeard) return undefined;
     return {
       boot: () => this.lookout.ask(member, (api) => api.boot()),
       votes: async () => Boolean(await this.lookout.ask(member, (api) => api.hasHealthyEtcd())),

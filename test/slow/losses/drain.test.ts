@@ -19,9 +19,8 @@ describeAsRoot('workers that must restart, with the real kubectl and API server'
   });
 
   async function addPod(node: string) {
-    const owner = { apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'app', uid: '1', controller: true };
     await cluster.create(PODS, {
-      metadata: { name: `on-${node}`, labels: { app: 'app' }, ownerReferences: [owner] },
+      metadata: { name: `on-${node}`, labels: { app: 'app' } },
       spec: { nodeName: node, terminationGracePeriodSeconds: 0, containers: [{ name: 'app', image: 'app' }] },
     });
     await cluster.patch(`${PODS}/on-${node}/status`, { status: { phase: 'Running' } });

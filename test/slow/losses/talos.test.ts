@@ -59,6 +59,23 @@ describeAsRoot('a change to a running Talos cluster', () => {
     ]);
   });
 
+  test('warns that pods must be restarted after a move to another endpoint', async () => {
+    const { warnings } = await reviewWith('10.0.10.60', '10.0.10.59');
+    expect(warnings).toEqual([expect.stringContaining('restart its pods')]);
+  });
+
+  test('reads a later node through a talosctl from before 1.12', async () => {
+    nodes.set(addressOf('w-1'), { talos: 'v1.12.2' });
+    const before = lab.project.read(PATCH);
+    lab.project.append(PATCH, 'debug: true\n');
+    const { stdout } = await lab.run('plan', ['--format', 'json'], { env: nodes.toolEnvAt('v1.11.5') });
+    lab.project.write(PATCH, before);
+    nodes.set(addressOf('w-1'), { talos: 'v1.11.5' });
+    expect(configurations(JSON.parse(stdout).changes)).toMatchObject(
+      Array(4).fill({ details: [{ setting: 'debug' }] }),
+    );
+  });
+
   test('is refused in words if it swaps the roles of two nodes', async () => {
     const { refusals } = await reviewWith(/\[cp-\*\]([^]*)\[w-\*\]/, '[cp-1, cp-2, w-1]$1[cp-3]');
     expect(refusals).toContainEqual(

@@ -48,12 +48,16 @@ test('the certificate is judged through the proxy as it is without one', async (
   });
   expect(await ask({ HTTPS_PROXY, SSL_CERT_FILE })).toBe('answered');
   expect(await ask({ https_proxy: HTTPS_PROXY, PROXMOX_VE_INSECURE: 'true' })).toBe('answered');
-  expect(tunnels).toHaveLength(4);
+  expect(await ask({ HTTPS_PROXY: HTTPS_PROXY.replace('http://', ''), NO_PROXY: '10.0.0.0/8', SSL_CERT_FILE })).toBe(
+    'answered',
+  );
+  expect(tunnels).toHaveLength(5);
 });
 
 test('NO_PROXY and this machine are reached directly, and HTTP_PROXY is not for HTTPS', async () => {
   const SSL_CERT_FILE = front.certificateFile;
   expect(await ask({ HTTPS_PROXY, SSL_CERT_FILE, NO_PROXY: `example.org, ${HOST}` })).toBe('answered');
+  expect(await ask({ HTTPS_PROXY, SSL_CERT_FILE, NO_PROXY: 'fd00::/8,127.0.0.0/24' })).toBe('answered');
   expect(await ask({ HTTPS_PROXY, SSL_CERT_FILE, no_proxy: '*' })).toBe('answered');
   expect(await ask({ HTTPS_PROXY, SSL_CERT_FILE }, '127.0.0.1')).toBe('answered');
   expect(await ask({ HTTP_PROXY: HTTPS_PROXY, SSL_CERT_FILE })).toBe('answered');
@@ -64,5 +68,5 @@ test("a proxy's refusal and a proxy that is no URL are errors, without the passw
   await expect(ask({ HTTPS_PROXY: HTTPS_PROXY.replace('secret', 'wrong') })).rejects.toThrow(
     /^cannot reach https:[/.:\d]+: Proxy response \(407\)[^@]*$/,
   );
-  await expect(ask({ HTTPS_PROXY: 'me:secret@proxy' })).rejects.toThrow(/^HTTPS_PROXY must be a URL[^@]*$/);
+  await expect(ask({ HTTPS_PROXY: 'me:secret@proxy:port' })).rejects.toThrow(/^HTTPS_PROXY must be a URL[^@]*$/);
 });

@@ -109,7 +109,8 @@ class Cluster:
             yield (
                 f"{names(others)} has secrets-encryption {'off' if wanted else 'on'}, and a restart with the other "
                 "setting can leave the Secrets unreadable. Follow k3s's guide to `k3s secrets-encrypt` by hand, "
-                "with /etc/rancher/k3s/config.yaml on every voter, and only then change the site."
+                "with /etc/rancher/k3s/config.yaml on every voter, and only then change the site. "
+                "Turning it on needs at least v1.33.10, v1.34.6 or v1.35.3."
             )
 
     def version_problems(self) -> Iterator[str]:
