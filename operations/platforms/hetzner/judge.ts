@@ -41,9 +41,12 @@ export function judge(changes: readonly Change[], at: Case): Judgement {
 
 function ofServer(change: Change, live: Live | undefined, { inventory }: Case): Change {
   if (!live) return change;
-  // `up` shuts it down, before the provider can cut its power.
-  if (!deletes(change))
-    return { ...change, interruption: change.interruption && live.status !== 'off' ? 'restart' : undefined };
+  if (!deletes(change)) {
+    if (!change.interruption) return change;
+    // `up` shuts it down, before the provider can cut its power.
+    if (live.status !== 'off') return { ...change, interruption: 'restart' };
+    return { ...change, interruption: undefined, note: 'it is off, and this may turn it on' };
+  }
   const volumes = (inventory.get('volumes') ?? []).filter(({ server }) => server === live.id).map(({ name }) => name);
   const note = [
     `\`${live.name}\`, id ${live.id} in ${live.location?.name}`,

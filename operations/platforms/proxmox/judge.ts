@@ -108,6 +108,10 @@ function* slotRefusals({ member, hardware, thing, allowDestroy }: Case): Iterabl
       differences.map((each) => detailOf(each, thing))[0]?.cause,
     ];
   }
+  for (const { slot, action, obstacle } of hardware.edits) {
+    const verb = action === 'move' ? 'move' : 'grow';
+    if (obstacle) yield ['would-fail', `${slot} of \`${name}\` ${obstacle.fact}, so it cannot ${verb}`, obstacle.help];
+  }
   const guarded = hardware.edits.filter(
     ({ slot, action, loss }) => loss ?? (member.type === 'lxc' && action === 'set' && slot.startsWith('mp')),
   );

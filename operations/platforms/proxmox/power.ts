@@ -1,4 +1,5 @@
 import { ApiError, guestPath, type LiveGuest, type ProxmoxApi } from '../../../clients/proxmox/api';
+import { SiteformError } from '../../../lib/errors';
 import { comesTrue } from '../../../lib/waiting';
 import type { Controls } from '../platform';
 import { locate } from './observe';
@@ -26,7 +27,12 @@ export function powerOf(api: ProxmoxApi, vmid: number): Omit<Controls, 'edit'> {
       const path = `${guestPath(guest)}/status/shutdown`;
       if (isUnderHa(guest)) {
         await api.post(path, { timeout: mayCutPower ? timeoutS : NEVER_S });
-        return becomes(false, timeoutS + (mayCutPower ? HA_DELAY_S : 0));
+        if (await becomes(false, timeoutS + (mayCutPower ? HA_DELAY_S : 0))) return true;
+        // HA takes no second request while it waits, so --allow-power-cut would not help.
+        throw new SiteformError(
+          `VMID ${vmid} has not shut down within ${timeoutS} s. HA goes on waiting for it, and will leave it off.\n` +
+            'Shut it down from inside, or stop its shutdown task in Proxmox, and then run `siteform up` again.',
+        );
       }
       await api.post(path, { timeout: timeoutS, forceStop: mayCutPower }).catch((error: unknown) => {
         // A task that fails has no status.

@@ -14,6 +14,7 @@ import { heldBy } from './held';
 import type { Sighting } from './identity';
 import { isRunning, judgeAbsence, judgeDestruction, judgeUpdate, type Verdict } from './judge';
 import type { Search } from './kind';
+import { weigh } from './moves';
 import { NicGaps } from './nic-gaps';
 import { downNode, sight } from './observe';
 import { CONNECTION, type Entry, type Pages } from './page';
@@ -112,8 +113,16 @@ export class ProxmoxSurvey implements Survey {
         );
       } else if (resource && member.declared && this.isChosen(member) && scene.command !== 'down') {
         const thing = scene.things.at(member.address);
+        const weighed = { ...hardware, edits: await weigh(api, member.live, hardware.edits) };
         verdicts.push(
-          judgeUpdate({ member, hardware, thing, planned: resource, change, allowDestroy: scene.allowDestroy }),
+          judgeUpdate({
+            member,
+            hardware: weighed,
+            thing,
+            planned: resource,
+            change,
+            allowDestroy: scene.allowDestroy,
+          }),
         );
         this.reviewed.set(member.address, hardware.edits);
       }

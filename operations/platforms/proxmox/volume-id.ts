@@ -1,6 +1,6 @@
-/** The VMID that a volume is named after. Proxmox deletes it with that guest, and with no other. */
+/** The VMID whose folder a volume is in, or that it is named after. Proxmox deletes it with that guest, and with no other. */
 export function ownerOf(volumeId: string): number | undefined {
-  const name = volumeId.replace(/^.*[:/]/, '');
-  const [, vmid] = /^(?:(?:vm|base|subvol|basevol)-|pm-[0-9a-f]+_)(\d+)/.exec(name) ?? [];
+  const byName = /[:/](?:(?:vm|base|subvol|basevol)-|pm-[0-9a-f]+_)(\d+)[^/]*$/;
+  const [, vmid] = /[:/](\d+)\/[^/]+$/.exec(volumeId) ?? byName.exec(volumeId) ?? [];
   return vmid === undefined || volumeId.startsWith('/') ? undefined : Number(vmid);
 }

@@ -1,5 +1,5 @@
 // The volumes of live guests: which go with a guest, and whether the others have stayed.
-import { ApiError, parseProperties, parseSizeGb, type ProxmoxApi } from '../../../clients/proxmox/api';
+import { parseProperties, parseSizeGb, type ProxmoxApi } from '../../../clients/proxmox/api';
 import { LiveCluster } from '../../../clients/proxmox/cluster';
 import { SiteformError } from '../../../lib/errors';
 import type { Store } from '../../review/kind';
@@ -67,7 +67,7 @@ export async function confirmVolumes(
       has,
       moved.map(({ slot = '' }) => slot),
     ),
-    ...(await missing(api, now.node, has)),
+    ...(await missing(api, now, has)),
   ];
   if (problems.length > 0) {
     throw new SiteformError(
@@ -95,16 +95,17 @@ export function misplaced(kept: readonly Volume[], now: readonly Volume[], renam
   });
 }
 
-/** What Proxmox says of each of these that its storage does not have. */
-async function missing(api: ProxmoxApi, node: string, volumes: readonly Volume[]): Promise<string[]> {
+/** Those of a guest's own volumes that their storages do not list. Asking for one by its id fails while it is inactive. */
+async function missing(api: ProxmoxApi, live: Sighting, volumes: readonly Volume[]): Promise<string[]> {
   const cluster = new LiveCluster(api);
+  const nameOf = (id: string): string => id.replace(/^.*[:/]/, '');
   const problems = volumes
-    .filter(({ id }) => ownerOf(id) !== undefined)
-    .map(({ id }) =>
-      cluster.getIfAllowed(`/nodes/${node}/storage/${id.split(':')[0]}/content/${encodeURIComponent(id)}`).then(
-        () => [],
-        (error: unknown) => (error instanceof ApiError && error.status ? [error.message] : Promise.reject(error)),
-      ),
-    );
+    .filter(({ id }) => ownerOf(id) === live.vmid)
+    .map(async ({ id }) => {
+      const [storage = ''] = id.split(':');
+      const listed = await cluster.files(live.node, storage, live.type === 'qemu' ? 'images' : 'rootdir');
+      const own = listed?.filter((each) => ownerOf(each) === live.vmid).map(nameOf);
+      return own && !own.includes(nameOf(id)) ? [`its storage no longer has ${id}`] : [];
+    });
   return (await Promise.all(problems)).flat();
 }

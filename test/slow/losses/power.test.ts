@@ -58,6 +58,22 @@ describeAsRoot('who is interrupted?', () => {
     ]);
     await lab.expectSettled();
   });
+
+  test('a disk does not move while a pending change names its volume', async () => {
+    lab.pve.guest('kept').pending.scsi0 = `${lab.pve.guest('kept').config.scsi0},serial=later`;
+    const said = await lab.withEdits([['vmid: 102', 'vmid: 102, storage: local']], () => lab.refusal('up'));
+    delete lab.pve.guest('kept').pending.scsi0;
+    expect(said).toContain('refused[would-fail]: scsi0 of `kept` has a change pending, so it cannot move');
+  });
+
+  test('HA is given no time at which to cut the power, and no flag is offered that it would ignore', async () => {
+    lab.pve.call('POST', '/cluster/ha/resources', { sid: 'vm:101' });
+    lab.pve.guest('web').ignoresShutdown = true;
+    lab.edit('memory_mb: 4096', 'memory_mb: 8192');
+    const { exitCode, stderr } = await lab.run('up', ['--yes', '--timeout', '1']);
+    expect([exitCode, stderr]).toEqual([1, expect.stringContaining('HA goes on waiting')]);
+    expect([stderr.includes('--allow-power-cut'), lab.pve.powerCuts]).toEqual([false, []]);
+  });
 });
 
 describeAsRoot('is there a quorum?', () => {

@@ -106,11 +106,12 @@ describeAsRoot('what happens to volumes?', () => {
       if (!/^PUT .*\/config$/.test(line)) return;
       lab.pve.off('answer', pull);
       lab.pve.detach('db', 'scsi3');
+      lab.pve.storages.free(lab.pve.disks('db').scsi2!);
     };
     lab.pve.on('answer', pull);
     expect(await lab.run('up', ['--yes'])).toMatchObject({
       exitCode: 1,
-      stderr: expect.stringContaining('is no longer in scsi3'),
+      stderr: expect.stringMatching(/is no longer in scsi3; its storage no longer has local-zfs:vm-101-disk/),
     });
   });
 });

@@ -56,7 +56,7 @@ const nics: Family = {
     'network_interface[#].name': { key: 'name', unset: '' },
     'network_interface[#].bridge': { key: 'bridge', unset: '' },
     'network_interface[#].vlan_id': { key: 'tag', unset: 0 },
-    'network_interface[#].mtu': { key: 'mtu', unset: 0 },
+    'network_interface[#].mtu': { key: 'mtu', unset: 0, takes: 'restart' },
     'network_interface[#].firewall': { key: 'firewall', unset: false },
     'network_interface[#].mac_address': { key: 'hwaddr', unset: '', omitted: null },
     'network_interface[#].rate_limit': { key: 'rate', unset: 0, omitted: null },

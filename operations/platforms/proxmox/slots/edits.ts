@@ -28,6 +28,8 @@ export interface Edit {
   readonly loss?: Held;
   /** The size that was asked for, if that is less than it has. Proxmox refuses that. */
   readonly shrinksTo?: number;
+  /** What is true of the slot, and keeps the call from being made. */
+  readonly obstacle?: { readonly fact: string; readonly help: string };
 }
 
 /** A slot of a live guest. */
