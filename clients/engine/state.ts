@@ -21,7 +21,7 @@ export interface State {
   readonly version: number;
   readonly serial: number;
   readonly lineage: string;
-  readonly outputs?: Readonly<Record<string, { readonly value: unknown }>>;
+  outputs?: Readonly<Record<string, { readonly value: unknown; readonly type?: unknown }>>;
   resources: StateResource[];
 }
 

@@ -151,7 +151,11 @@ export class Clusters {
     if (known) return known;
     // An apply of some resources may drop the outputs of a renamed cluster before it can write the new ones.
     const outputs = { ...mapRecord(state.outputs, ({ value }) => value), ...(await session.engine.outputs()) };
-    return this.connect(cluster, await fetchKubeconfig(session.site, cluster, outputs));
+    const kubeconfig = await fetchKubeconfig(session.site, cluster, outputs).catch((error: unknown) => {
+      if (!(error instanceof SiteformError)) throw error;
+      throw new SiteformError(`${error.message}\nWith --no-verify, \`siteform up\` goes on without asking Kubernetes.`);
+    });
+    return this.connect(cluster, kubeconfig);
   }
 
   private connect(cluster: string, kubeconfig: string): ClusterNodes {

@@ -13,6 +13,7 @@ import { preflight } from './preflight';
 import { objectionsToSaving } from './saved-credentials';
 import { machinesNamed } from './scope';
 import type { Session } from './session';
+import { regainVoters } from './voters';
 
 /** The engine's warnings about how siteform itself has narrowed or tailored the stack. */
 const OWN_DOING = /^Resource targeting is in effect|The `enabled` attribute is deprecated/;
@@ -45,6 +46,7 @@ export async function propose(session: Session, options: Wishes & Permissions): 
     throw new SiteformError(`${scope.warnings[0]}\nRun \`siteform down ${site.name}\` again when all is back.`);
   }
   const { plan, draft, repairs } = await planMended(planner);
+  if (draft) regainVoters(state, draft, things);
 
   let changes: Judgement['changes'] = changesOf(things, plan.json);
   const judgements: Judgement[] = [];
@@ -56,7 +58,7 @@ export async function propose(session: Session, options: Wishes & Permissions): 
   const all = <T>(pick: (judgement: Judgement) => readonly T[] | undefined): T[] =>
     judgements.flatMap((judgement) => pick(judgement) ?? []);
   const [down, waking] = [all(({ down }) => down), all(({ waking }) => waking)];
-  const voters = votersIn(state.outputs?.voters?.value, site);
+  const voters = votersIn((draft ?? state).outputs?.voters?.value, site);
   const staying = command === 'down' ? [] : kubernetesClusters(site);
 
   const foreseen = command === 'down' ? undefined : await preflight(things, changes);

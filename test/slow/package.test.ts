@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { clusters, Proxmox } from '../stand-ins/proxmox';
 import { blocksOf } from '../support/manual';
 import { describeAsRoot, Network } from '../support/network';
+import { OWN_KEY, PUBLIC_KEY } from '../support/sites';
 import { ROOT } from '../support/tools';
 
 // Installing needs the package registry, so it runs outside a test network. Whatever deploys runs inside one.
@@ -70,6 +71,8 @@ describeAsRoot('the package', () => {
       const pve = await new Proxmox(clusters.minimal).listen(network);
       const [, env, ...later] = blocksOf('docs/getting-started.md', 'sh');
       writeFileSync(join(cwd, '.env'), env!.replace(/'.*'/, `'${pve.env().PROXMOX_VE_API_TOKEN}'`));
+      const settings = join(cwd, 'sites/minimal/site.yaml');
+      writeFileSync(settings, readFileSync(settings, 'utf8').replace(PUBLIC_KEY, OWN_KEY));
       // Only a command that asks gets input: one that has ended before it is written fails the write with EPIPE.
       const type = async (command: string, input?: string) =>
         (await network.run('sh', ['-c', command], { cwd, input })).all;

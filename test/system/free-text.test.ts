@@ -52,7 +52,10 @@ describeAsRoot('any text in a free-text field', () => {
     const note = 'Managed by siteform (siteform-guests).';
     expect(planned).toMatchObject({
       ...forEach('usb', (text) => ({ comment: `${text.trim()} ${note}` })),
-      ...forEach('vm', (text) => ({ description: `${text.trim()}\n\n${note}`, smbios: [{ serial: text }] })),
+      ...forEach('vm', (text, index) => ({
+        description: `${text.trim()}\n\n${note} Made as VMID ${1000 + index}.`,
+        smbios: [{ serial: text }],
+      })),
       ...forEach('ct', (text) => ({ mount_point: [{ path: asPath(text) }] })),
     });
   });

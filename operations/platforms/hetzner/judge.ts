@@ -42,10 +42,11 @@ export function judge(changes: readonly Change[], at: Case): Judgement {
 function ofServer(change: Change, live: Live | undefined, { inventory }: Case): Change {
   if (!live) return change;
   if (!deletes(change)) {
-    if (!change.interruption) return change;
     // `up` shuts it down, before the provider can cut its power.
-    if (live.status !== 'off') return { ...change, interruption: 'restart' };
-    return { ...change, interruption: undefined, note: 'it is off, and this may turn it on' };
+    if (change.interruption) return { ...change, interruption: 'restart' };
+    const isWoken =
+      live.status === 'off' && change.details.some(({ setting }) => /^(server_type|public_)/.test(setting));
+    return isWoken ? { ...change, note: 'it is off, and this turns it on' } : change;
   }
   const volumes = (inventory.get('volumes') ?? []).filter(({ server }) => server === live.id).map(({ name }) => name);
   const note = [

@@ -48,7 +48,7 @@ describeAsRoot('workers that must restart, with the real kubectl and API server'
     for (const name of WORKERS) await addPod(name);
     const atStops: Promise<unknown>[] = [];
     lab.pve.on('stop', () => atStops.push(look()));
-    lab.edit(/(w-\d.*) 4096/g, '$1 8192');
+    lab.edit(/(?<=w-\d.*)4096/g, '8192');
     await lab.up();
 
     expect(await Promise.all(atStops)).toEqual([

@@ -97,6 +97,16 @@ describeAsRoot('a site on Hetzner', () => {
     );
   });
 
+  test('says that another type turns a server on', async () => {
+    server('a').ignores_shutdown = false;
+    server('b').status = 'off';
+    project.edit(FILE, 'cx43', 'cx33');
+    const { all } = await run(['plan', 'shop']);
+    project.edit(FILE, 'cx33', 'cx43');
+    server('b').status = 'running';
+    expect(all).toMatch(/1 machine interrupted[^]*web-b \(it is off, and this turns it on\)/);
+  });
+
   test('does not pull a volume from the server that it was moved to', async () => {
     const volume = api.project.volumes.find((each) => each.server === server('a').id)!;
     volume.server = server('b').id;

@@ -103,6 +103,17 @@ describeAsRoot('is there a quorum?', () => {
     expect([running, lab.pve.powerCuts]).toEqual([[2], []]);
   });
 
+  test('the voters are still counted once the state is lost', async () => {
+    lab.pve.stop('v3');
+    lab.loseState();
+    const edits: [string, string][] = [
+      ['62/24, memory_mb: 4096', '62/24, memory_mb: 8192'],
+      ['vmid: 103', 'vmid: 103, started: false'],
+    ];
+    expect(await lab.withEdits(edits, () => lab.refusal('up'))).toContain('refused[quorum]');
+    await lab.up();
+  });
+
   test('a second voter is not stopped in a second deploy', async () => {
     lab.edit('vmid: 101', 'vmid: 101, started: false');
     await lab.up();

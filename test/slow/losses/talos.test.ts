@@ -45,7 +45,7 @@ describeAsRoot('a change to a running Talos cluster', () => {
     const { refusals, changes } = await lab.review();
     expect(refusals).toMatchObject([{ reason: 'quorum' }]);
     expect(configurations(changes)).toMatchObject(
-      Array(4).fill({ interruption: 'restart', note: 'a change to machine.env needs a reboot' }),
+      Array(4).fill({ interruption: 'restart', note: 'a change to `machine.env` needs a reboot' }),
     );
 
     expect(await up()).toEqual([...VOTERS, 'w-1'].flatMap((name) => [`apply ${name}`, `rebooted ${name}`]));
@@ -77,7 +77,10 @@ describeAsRoot('a change to a running Talos cluster', () => {
   });
 
   test('is refused in words if it swaps the roles of two nodes', async () => {
-    const { refusals } = await reviewWith(/\[cp-\*\]([^]*)\[w-\*\]/, '[cp-1, cp-2, w-1]$1[cp-3]');
+    const { refusals } = await reviewWith(
+      /\[cp-\*\][^]*/,
+      '[cp-1, cp-2, w-1] }\n    workers: { general: { machines: [cp-3] } }\n',
+    );
     expect(refusals).toContainEqual(
       expect.objectContaining({ reason: 'live-cluster', message: expect.stringContaining('change its role') }),
     );

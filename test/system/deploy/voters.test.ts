@@ -98,12 +98,12 @@ describeAsRoot('a cluster with three voters', () => {
   });
 
   test("a provider's error that prints a secret is shown without it", async () => {
-    lab.project.edit('sites/lab/env.yaml', 'env:', 'envv:');
+    lab.project.edit('sites/lab/env.yaml', 'env:', 'time: { disabled: maybe }\n  env:');
     const raw = await lab.project.plan('lab').catch((error) => error.all);
     const { exitCode, all } = await lab.run('plan');
-    lab.project.edit('sites/lab/env.yaml', 'envv:', 'env:');
+    lab.project.edit('sites/lab/env.yaml', /time:.*\n {2}/, '');
     expect(raw).toContain('MARKED');
-    expect([exitCode, all]).toEqual([1, expect.stringContaining('envv')]);
+    expect([exitCode, all]).toEqual([1, expect.stringContaining('maybe')]);
     expect(all).not.toMatch(/MARKED|4711/);
   });
 

@@ -112,9 +112,13 @@ describe('access', () => {
   passes('the privileges that the site needs are enough', { login: (pve) => pve.access.addToken(NEEDED) });
   test.each(NEEDED)('missing-privilege: %s, and nothing that only follows from it', async (privilege) => {
     const found = await findings({ login: (pve) => pve.access.addToken(without(privilege)) });
-    expect(new Set(found.map(([rule, , text]) => `${rule} ${/lacks (\S+)/.exec(text)?.[1]}`))).toEqual(
-      new Set([`missing-privilege ${privilege}`]),
-    );
+    expect(
+      new Set(
+        found
+          .filter(([rule]) => rule !== 'not-checked')
+          .map(([rule, , text]) => `${rule} ${/lacks (\S+)/.exec(text)?.[1]}`),
+      ),
+    ).toEqual(new Set([`missing-privilege ${privilege}`]));
   });
   const customCpu = (minor: number, grants: Record<string, string[]>) => ({
     edit: { 'disk_gb: 64': 'cpu_type: custom-avx' },

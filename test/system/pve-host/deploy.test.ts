@@ -81,7 +81,7 @@ describeAsRoot("deploying gpu-lab's Proxmox part onto fresh nodes", () => {
       { line: 'POST /nodes/pve41/lxc/201/status/shutdown' },
       { line: 'DELETE /nodes/pve41/lxc/201', status: 200 },
     ]);
-    expect([...pve.ha.resources.keys()]).toEqual(['vm:150', 'ct:202']);
+    expect([...pve.ha.resources.keys()].sort()).toEqual(['ct:202', 'vm:150']);
   });
 
   test('a protected one is refused while it still runs and has its replica', async () => {

@@ -116,7 +116,7 @@ describeAsRoot("a site's state", () => {
     const plain = await project.deploy('moved', { reject: false });
     expect(plain).toMatchObject({ failed: true, all: expect.stringContaining('siteform move-state moved') });
     expect((await siteform('move-state')).all).toContain(
-      "Copied 1 resource from the site's terraform.tfstate to s3://",
+      "Copied 2 resources from the site's terraform.tfstate to s3://",
     );
     expect(project.read('sites/moved/terraform.tfstate.moved-1')).toContain(`"${id}"`);
 

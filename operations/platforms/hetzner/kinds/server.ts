@@ -16,7 +16,8 @@ export const server: HetznerKind = {
   declaredIn: eachMachine,
   holds: () => [{ name: 'its disk' }],
   isProtected: hasDeleteProtection,
-  interruptionBy: ({ differences }) => (touches(differences, RESTARTS_FOR) ? 'reset' : undefined),
+  interruptionBy: ({ before, differences }) =>
+    before.status !== 'off' && touches(differences, RESTARTS_FOR) ? 'reset' : undefined,
   keysFor: (attribute) => keysIn(KEYS, attribute),
   outline: (values) => `${values.server_type} in ${values.location}`,
   seat(values) {

@@ -1,0 +1,23 @@
+import { instancesIn, type State } from '../../clients/engine/state';
+import { kubernetesClusters } from '../../config/kubernetes/clusters';
+import { type Voters, votersIn } from '../review/quorum';
+import type { Things } from '../review/things';
+
+/** A state that has lost a machine has also lost whether it votes. One that is taken back does if the site says so. */
+export function regainVoters(state: State, draft: State, things: Things): void {
+  const known = instancesIn(state);
+  const takenBack = [...instancesIn(draft).keys()]
+    .filter((address) => !known.has(address))
+    .map((address) => things.at(address))
+    .flatMap(({ kind, name }) => (kind.role === 'machine' ? name : []));
+  const recorded = votersIn(state.outputs?.voters?.value, things.site);
+
+  const regained = kubernetesClusters(things.site).flatMap(({ name, voters }) => {
+    const machines = voters.map(({ machine }) => machine).filter((machine) => takenBack.includes(machine.name));
+    const others = recorded[name]?.filter((voter) => !machines.some((each) => each.renamedFrom === voter)) ?? [];
+    return machines.length > 0 ? [[name, [...new Set([...others, ...machines.map((each) => each.name)])]]] : [];
+  });
+  if (regained.length === 0) return;
+  const value: Voters = { ...recorded, ...Object.fromEntries(regained) };
+  draft.outputs = { ...draft.outputs, voters: { value, type: ['map', ['list', 'string']] } };
+}
