@@ -69,10 +69,12 @@ describeAsRoot('who is interrupted?', () => {
   test('HA is given no time at which to cut the power, and no flag is offered that it would ignore', async () => {
     lab.pve.call('POST', '/cluster/ha/resources', { sid: 'vm:101' });
     lab.pve.guest('web').ignoresShutdown = true;
+    lab.pve.shutdownWaitMs = 600_000;
     lab.edit('memory_mb: 4096', 'memory_mb: 8192');
     const { exitCode, stderr } = await lab.run('up', ['--yes', '--timeout', '1']);
     expect([exitCode, stderr]).toEqual([1, expect.stringContaining('HA goes on waiting')]);
     expect([stderr.includes('--allow-power-cut'), lab.pve.powerCuts]).toEqual([false, []]);
+    expect(lab.pve.writes().at(-1)!.params).toEqual({ timeout: `${365 * 24 * 3600}` });
   });
 });
 

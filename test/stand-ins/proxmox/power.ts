@@ -57,7 +57,7 @@ export function reset(cluster: Cluster, guest: Guest) {
 /** The time that a shutdown takes, which is none unless the guest ignores it. */
 export function waitForShutdown(cluster: Cluster, guest: Guest, seconds: number) {
   if (guest.status === 'stopped' || !guest.ignoresShutdown) return undefined;
-  return setTimeout(Math.min(seconds * 1000, cluster.shutdownWaitMs));
+  return setTimeout(Math.min(seconds * 1000, cluster.shutdownWaitMs), undefined, { ref: false });
 }
 
 /** How a shutdown ends, once its time is up. A VM without an agent is asked through ACPI. */

@@ -98,12 +98,15 @@ describeAsRoot('a cluster with three voters', () => {
   });
 
   test("a provider's error that prints a secret is shown without it", async () => {
-    lab.project.edit('sites/lab/env.yaml', 'env:', 'time: { disabled: maybe }\n  env:');
+    // For a Talos that is newer than its lists, `check` only warns of an unknown key.
+    lab.project.edit('sites/lab/talos.yaml', 'v1.12.2', 'v1.19.0');
+    lab.project.edit('sites/lab/env.yaml', 'env:', 'envv:');
     const raw = await lab.project.plan('lab').catch((error) => error.all);
     const { exitCode, all } = await lab.run('plan');
-    lab.project.edit('sites/lab/env.yaml', /time:.*\n {2}/, '');
+    lab.project.edit('sites/lab/env.yaml', 'envv:', 'env:');
+    lab.project.write('sites/lab/talos.yaml', TALOS);
     expect(raw).toContain('MARKED');
-    expect([exitCode, all]).toEqual([1, expect.stringContaining('maybe')]);
+    expect([exitCode, all]).toEqual([1, expect.stringContaining('unknown keys')]);
     expect(all).not.toMatch(/MARKED|4711/);
   });
 
