@@ -36,7 +36,7 @@ export class Clusters {
     const { cluster, machine, isVoter, change } = turn;
     // A voter that is off may be what keeps the API from answering.
     if (cluster === undefined || !change.interruption) return async () => {};
-    if (isVoter) await this.requireQuorum(cluster, [change.formerName ?? machine.name]);
+    if (isVoter) await this.requireQuorum(cluster, [machine.name]);
 
     // Nothing waits for a node that was not up before.
     const nodes = await this.nodesOf(cluster);
@@ -99,8 +99,7 @@ export class Clusters {
     for (const address of stack.addresses) {
       const { kind, name } = things.at(address);
       const machine = kind.role === 'machine' ? site.machines.get(name) : undefined;
-      const voter = all.find((each) => each === machine?.name || each === machine?.renamedFrom);
-      if (!machine || voter === undefined || going.includes(voter)) continue;
+      if (!machine || !all.includes(name) || going.includes(name)) continue;
       if (await planner.controlsOf(address)?.isRunning()) running.push(machine);
     }
     const tooFew = (found: string): SiteformError =>

@@ -21,7 +21,7 @@ export function turnsOf(changes: readonly Change[], things: Things, voters: Vote
     const machine = things.site.machines.get(things.at(change.address).declared?.machine ?? '');
     if (!machine) return [];
     const cluster = clusterOf(things.site, machine, voters);
-    const isVoter = voters[cluster ?? '']?.includes(change.formerName ?? machine.name) ?? false;
+    const isVoter = voters[cluster ?? '']?.includes(machine.name) ?? false;
     return { change, machine, cluster, isVoter };
   });
   const isMachine = ({ change }: Turn): boolean => things.at(change.address).kind.role === 'machine';

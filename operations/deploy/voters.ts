@@ -13,9 +13,8 @@ export function regainVoters(state: State, draft: State, things: Things): void {
   const recorded = votersIn(state.outputs?.voters?.value, things.site);
 
   const regained = kubernetesClusters(things.site).flatMap(({ name, voters }) => {
-    const machines = voters.map(({ machine }) => machine).filter((machine) => takenBack.includes(machine.name));
-    const others = recorded[name]?.filter((voter) => !machines.some((each) => each.renamedFrom === voter)) ?? [];
-    return machines.length > 0 ? [[name, [...new Set([...others, ...machines.map((each) => each.name)])]]] : [];
+    const names = voters.map(({ machine }) => machine.name).filter((voter) => takenBack.includes(voter));
+    return names.length > 0 ? [[name, [...new Set([...(recorded[name] ?? []), ...names])]]] : [];
   });
   if (regained.length === 0) return;
   const value: Voters = { ...recorded, ...Object.fromEntries(regained) };

@@ -18,6 +18,8 @@ export interface Disruption {
   readonly leaving: readonly string[];
   /** Those that are down already. */
   readonly down: readonly string[];
+  /** Those of them whose machines are gone, and are made anew. */
+  readonly remade: readonly string[];
   /** How many voters may be down together. */
   readonly tolerated: number;
 }
@@ -29,11 +31,16 @@ export interface Electorate {
   readonly down: readonly string[];
 }
 
-/** Reads the output `voters`, with each cluster under the name that it has now. */
-export function votersIn(output: unknown, { talos }: Site): Voters {
-  const nameOf = (former: string): string =>
-    talos?.clusters.find(({ renamedFrom }) => renamedFrom === former)?.name ?? former;
-  return Object.fromEntries(Object.entries(output ?? {}).map(([cluster, voters]) => [nameOf(cluster), voters]));
+/** Reads the output `voters`, with each cluster and voter under the name that it has now. */
+export function votersIn(output: unknown, { talos, machines }: Site): Voters {
+  const nameOf = (former: string, things: Iterable<{ name: string; renamedFrom?: string }>): string =>
+    [...things].find(({ renamedFrom }) => renamedFrom === former)?.name ?? former;
+  return Object.fromEntries(
+    Object.entries((output ?? {}) as Voters).map(([cluster, voters]) => [
+      nameOf(cluster, talos?.clusters ?? []),
+      voters.map((voter) => nameOf(voter, machines.values())),
+    ]),
+  );
 }
 
 export function toleratedOf(voters: number): number {
@@ -43,20 +50,16 @@ export function toleratedOf(voters: number): number {
 /** For the clusters that exist both before and after the changes. */
 export function disruptionsBy(changes: readonly Change[], things: Things, electorate: Electorate): Disruption[] {
   const machines = new Map(
-    changes
-      .filter(({ address }) => things.at(address).kind.role === 'machine')
-      .map((change) => [change.formerName ?? change.name, change]),
+    changes.filter(({ address }) => things.at(address).kind.role === 'machine').map((change) => [change.name, change]),
   );
-  const nameOf = (voter: string): string => machines.get(voter)?.name ?? voter;
 
   return Object.entries(electorate.before).flatMap(([cluster, voters]) => {
     const staying = electorate.after[cluster];
     if (!staying) return [];
-    const isLeaving = (voter: string): boolean =>
-      !staying.includes(nameOf(voter)) || machines.get(voter)?.action === 'replace';
+    const isLeaving = (voter: string): boolean => !staying.includes(voter) || machines.get(voter)?.action === 'replace';
     const isGone = (voter: string): boolean => isLeaving(voter) || machines.get(voter)?.interruption === 'stop';
     const restartOf = (voter: string): Change | undefined =>
-      changes.find(({ name, interruption }) => interruption && name === nameOf(voter));
+      changes.find(({ name, interruption }) => interruption && name === voter);
     const restarted = voters.filter((voter) => !isGone(voter)).flatMap((voter) => restartOf(voter) ?? []);
     return {
       cluster,
@@ -65,7 +68,8 @@ export function disruptionsBy(changes: readonly Change[], things: Things, electo
       isByStep: restarted.every(({ address }) => things.at(address).kind.role === 'step'),
       gone: voters.filter(isGone),
       leaving: voters.filter(isLeaving),
-      down: voters.filter((voter) => electorate.down.includes(nameOf(voter))),
+      down: voters.filter((voter) => electorate.down.includes(voter)),
+      remade: voters.filter((voter) => machines.get(voter)?.action === 'create'),
       tolerated: toleratedOf(voters.length),
     };
   });

@@ -75,7 +75,7 @@ function successorIn(seat: Seat, destroyed: Change, context: Context): Change | 
 }
 
 export function quorumLoss(disruption: Disruption, { oneAtATime }: Permissions): Objection | undefined {
-  const { cluster, voters, restarted, isByStep, gone, down, tolerated } = disruption;
+  const { cluster, voters, restarted, isByStep, gone, down, remade, tolerated } = disruption;
   // No order can spare a cluster that needs every voter, so one at a time is always allowed.
   const limit = Math.max(1, tolerated);
   const restarts = restarted.map(({ name }) => name);
@@ -90,11 +90,10 @@ export function quorumLoss(disruption: Disruption, { oneAtATime }: Permissions):
   if (!worst) return undefined;
 
   const help =
-    gone.length > limit
-      ? `take out at most ${limit} in each deploy`
-      : down.length > 0
-        ? `bring ${allOf(down)} back first, and run \`siteform up\` again`
-        : '`siteform up` restarts them one at a time';
+    (gone.length > limit && `take out at most ${limit} in each deploy`) ||
+    (remade.length > 0 && `first run \`siteform up\` with --only ${remade.join()} --rebuild ${remade.join()}`) ||
+    (down.length > 0 && `bring ${allOf(down)} back first, and run \`siteform up\` again`) ||
+    '`siteform up` restarts them one at a time';
   const message = `the cluster \`${cluster}\` would lose its quorum: of its ${voters} voters, ${allOf(worst)} would be down at once`;
   return { reason: 'quorum', name: cluster, message, help, cause: restarted[0]?.cause };
 }

@@ -82,6 +82,11 @@ const ADVICE: readonly Advice[] = [
     },
   },
   {
+    on: /with --only ([\w-]+)(\S*)/g,
+    isFair: (world, machine) => machine.isVoter === true && world.guestOf(machine)?.vmid !== machine.vmid,
+    follow: (_world, _machine, [, first, others]) => ['--only', first! + others],
+  },
+  {
     on: /when all is back|or wait for that one/g,
     isFair: isAnyOffline,
     follow: bringNodesBack,

@@ -5,7 +5,7 @@ import { breachesIn, departuresFromSite, leftBehind } from './guarantees';
 import { run, type Run } from './run';
 import type { Move, Moves, World } from './world';
 
-const MOST_ATTEMPTS = 6;
+const MOST_ATTEMPTS = 8;
 
 const argsOf = (command: 'up' | 'down', site: string) =>
   command === 'up' ? ['up', site, '--yes'] : ['down', site, '--confirm', site];
@@ -24,13 +24,17 @@ async function checkedRun(world: World, args: readonly string[]): Promise<Run> {
 
 /** Returns whether it has succeeded. */
 async function followThrough(world: World, command: 'up' | 'down') {
-  const args = argsOf(command, 'lab');
+  let args = argsOf(command, 'lab');
   world.counts.deploys++;
   if (world.state) world.oldStates.push(world.state);
   for (let attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
     world.writeSite();
     const result = await checkedRun(world, [...args]);
-    if (result.exitCode === 0) return true;
+    if (result.exitCode === 0) {
+      if (!args.includes('--only')) return true;
+      args = argsOf(command, 'lab');
+      continue;
+    }
     if (result.exitCode === undefined) {
       // The engine had not yet written down all that it had done.
       world.isStateStale = true;

@@ -88,7 +88,7 @@ function* quorum({ args, stops }: Run, { made }: World) {
 export function* departuresFromSite(world: World) {
   for (const machine of world.machines) {
     const guest = world.guestOf(machine);
-    if (!world.isOnline(guest?.node ?? machine.node)) continue;
+    if (!world.isOnline((guest ?? world.pve.guests.get(machine.vmid) ?? machine).node)) continue;
     if (guest?.vmid !== machine.vmid) {
       if (world.isOnline(machine.node)) yield `${machine.name} has no guest`;
       continue;

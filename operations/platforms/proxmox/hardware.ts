@@ -93,7 +93,11 @@ export function align(
   { own, attributes: edited }: Hardware,
 ): void {
   const { type, resource, live } = member;
-  if (type !== 'qemu') return;
+  if (type === 'lxc') {
+    // The provider goes on listing a container's last mount point when that is gone.
+    if (!Object.keys(live.config).some((key) => mounts.slots.test(key))) attributes.mount_point = [];
+    return;
+  }
   const inPlace = (values: Values | undefined, family: Family): Map<string, Values> =>
     new Map([...listedIn(values, family)].flatMap(([slot, { block }]) => (slot in live.config ? [[slot, block]] : [])));
 

@@ -116,6 +116,24 @@ describeAsRoot('is there a quorum?', () => {
     await lab.up();
   });
 
+  test('a voter that was renamed while another was out of reach is not taken for gone', async () => {
+    lab.pve.migrate('v3', 'pve44');
+    lab.pve.nodes.get('pve44')!.online = false;
+    lab.edit('v2: {', 'v4: { renamed_from: v2,');
+    await lab.up();
+    await lab.expectSettled();
+    lab.pve.nodes.get('pve44')!.online = true;
+  });
+
+  test('a voter that has vanished is made anew before another restarts', async () => {
+    lab.pve.delete('v3');
+    lab.edit('62/24, memory_mb: 4096', '62/24, memory_mb: 6144');
+    expect(await lab.refusal('up', ['--rebuild', 'v3'])).toContain('with --only v3 --rebuild v3');
+    await lab.up('--only', 'v3', '--rebuild', 'v3');
+    await lab.up();
+    expect(lab.pve.guest('v4').config.memory).toBe('6144');
+  });
+
   test('a second voter is not stopped in a second deploy', async () => {
     lab.edit('vmid: 101', 'vmid: 101, started: false');
     await lab.up();

@@ -32,4 +32,13 @@ describeAsRoot('up', () => {
       expect(await lab.review()).toMatchObject(SETTLED);
     }),
   );
+
+  test(
+    'gives a container a mount point again, after its last was removed',
+    onSite('containers:\n  dns: { vmid: 103, mounts: { mp0: { path: /a, size_gb: 1 } } }\n', async (lab) => {
+      await lab.withEdits([[/, mounts.*/, ' }']], () => lab.up('--allow-destroy', 'dns'));
+      await lab.up();
+      expect(Object.keys(lab.pve.disks('dns')).sort()).toEqual(['mp0', 'rootfs', 'unused0']);
+    }),
+  );
 });
