@@ -3,7 +3,7 @@ import { kubernetesClusters } from '../../config/kubernetes/clusters';
 import { type Voters, votersIn } from '../review/quorum';
 import type { Things } from '../review/things';
 
-/** A state that has lost a machine has also lost whether it votes. One that is taken back does if the site says so. */
+/** A state that has lost a machine has also lost whether it votes. Where one is taken back, the site's word counts. */
 export function regainVoters(state: State, draft: State, things: Things): void {
   const known = instancesIn(state);
   const takenBack = [...instancesIn(draft).keys()]
@@ -13,8 +13,9 @@ export function regainVoters(state: State, draft: State, things: Things): void {
   const recorded = votersIn(state.outputs?.voters?.value, things.site);
 
   const regained = kubernetesClusters(things.site).flatMap(({ name, voters }) => {
-    const names = voters.map(({ machine }) => machine.name).filter((voter) => takenBack.includes(voter));
-    return names.length > 0 ? [[name, [...new Set([...(recorded[name] ?? []), ...names])]]] : [];
+    const declared = voters.map(({ machine }) => machine.name);
+    const back = declared.filter((voter) => takenBack.includes(voter));
+    return back.length > 0 ? [[name, [...new Set([...(recorded[name] ?? declared), ...back])]]] : [];
   });
   if (regained.length === 0) return;
   const value: Voters = { ...recorded, ...Object.fromEntries(regained) };

@@ -61,6 +61,7 @@ export function disruptionsBy(changes: readonly Change[], things: Things, electo
     const restartOf = (voter: string): Change | undefined =>
       changes.find(({ name, interruption }) => interruption && name === voter);
     const restarted = voters.filter((voter) => !isGone(voter)).flatMap((voter) => restartOf(voter) ?? []);
+    const remade = voters.filter((voter) => machines.get(voter)?.action === 'create');
     return {
       cluster,
       voters: voters.length,
@@ -68,8 +69,8 @@ export function disruptionsBy(changes: readonly Change[], things: Things, electo
       isByStep: restarted.every(({ address }) => things.at(address).kind.role === 'step'),
       gone: voters.filter(isGone),
       leaving: voters.filter(isLeaving),
-      down: voters.filter((voter) => electorate.down.includes(voter)),
-      remade: voters.filter((voter) => machines.get(voter)?.action === 'create'),
+      down: voters.filter((voter) => electorate.down.includes(voter) || remade.includes(voter)),
+      remade,
       tolerated: toleratedOf(voters.length),
     };
   });

@@ -125,10 +125,12 @@ describeAsRoot('is there a quorum?', () => {
     lab.pve.nodes.get('pve44')!.online = true;
   });
 
-  test('a voter that has vanished is made anew before another restarts', async () => {
+  test('a voter that has vanished is made anew before another restarts, even if the state is lost too', async () => {
     lab.pve.delete('v3');
     lab.edit('62/24, memory_mb: 4096', '62/24, memory_mb: 6144');
     expect(await lab.refusal('up', ['--rebuild', 'v3'])).toContain('with --only v3 --rebuild v3');
+    lab.loseState();
+    expect(await lab.refusal('up')).toContain('with --only v3 --rebuild v3');
     await lab.up('--only', 'v3', '--rebuild', 'v3');
     await lab.up();
     expect(lab.pve.guest('v4').config.memory).toBe('6144');
