@@ -8,11 +8,12 @@ debian_root() {
   local folder=$TOOLS/debian/$1
   rm -rf --one-file-system "$folder"
   mkdir -p "$folder"
+  # It hands the next free descriptor to dash, which takes none above 9.
   mmdebstrap --variant=apt --skip=cleanup/apt/lists \
     --include=systemd,systemd-sysv,dbus,python3,python3-apt,openssh-server,sudo,iproute2 \
     --include=ca-certificates,curl,tzdata,procps,e2fsprogs \
     --dpkgopt=force-unsafe-io --dpkgopt='path-exclude=/usr/share/man/*' --dpkgopt='path-exclude=/usr/share/locale/*' \
-    "${SUITES[$1]}" "$folder/root"
+    "${SUITES[$1]}" "$folder/root" 8>&- 9>&-
   mkdir "$folder/apt"
   mv "$folder/root/var/lib/apt/lists" "$folder/root/etc/apt/sources.list" "$folder/apt"
   mkdir -p "$folder/root/var/lib/apt/lists/partial"
