@@ -61,7 +61,7 @@ async function prepare(proposal: Proposal, options: ApplyOptions): Promise<boole
 async function applyNeeds(proposal: Proposal, changes: readonly Change[]): Promise<void> {
   const { planner, review } = proposal;
   const { stack, things } = planner.session;
-  const machines = new Set(stack.addresses.filter((address) => things.at(address).kind.role === 'machine'));
+  const machines = new Set(stack.addresses.filter((address) => things.isMachine(address)));
   const graph = stack.copy();
   graph.bypass(machines, machines);
   const needed = graph.needs(changes.map(({ address }) => address).filter((address) => machines.has(address)));
@@ -69,7 +69,7 @@ async function applyNeeds(proposal: Proposal, changes: readonly Change[]): Promi
   const targets = review.changes
     .map(({ address }) => address)
     .filter((each) => needed.has(each) && !tooEarly.has(each));
-  if (targets.length > 0) await applyWithProgress(planner.session, await planPart(proposal, { targets }));
+  await applyOnly(proposal, targets);
 }
 
 /** A node's configuration waits for the upgrade step, whose own reboots must not fall into the node's turn. */
@@ -80,7 +80,7 @@ async function runSteps({ change }: Turn, ran: Set<string>, proposal: Proposal):
   const targets = review.changes
     .filter(({ address, action }) => action === 'run' && needed.has(address) && !ran.has(address))
     .map(({ address }) => address);
-  if (targets.length > 0) await applyWithProgress(planner.session, await planPart(proposal, { targets }));
+  await applyOnly(proposal, targets);
   for (const address of targets) ran.add(address);
 }
 
@@ -106,7 +106,7 @@ async function take(turn: Turn, proposal: Proposal, options: ApplyOptions): Prom
     if (controls?.edit) await planner.mend([turn.change]);
     if (plan.json.resource_changes?.some((each) => each.address === address && each.change.actions[0] !== 'no-op')) {
       const alter: PlanOptions['alter'] = (stack) => stack.ignore(address, controls?.powerAttributes ?? []);
-      await applyWithProgress(planner.session, await planPart(proposal, { targets: [address], alter }));
+      await applyOnly(proposal, [address], alter);
     }
   } catch (error) {
     // A change that has failed must not cost the service too.
@@ -123,6 +123,11 @@ async function edit({ kind, name }: Change, controls: Controls | undefined): Pro
   if (!controls?.edit) return;
   console.log(`  editing ${kind} ${name}`);
   await controls.edit();
+}
+
+async function applyOnly(proposal: Proposal, targets: readonly string[], alter?: PlanOptions['alter']): Promise<void> {
+  if (targets.length === 0) return;
+  await applyWithProgress(proposal.planner.session, await planPart(proposal, { targets, alter }));
 }
 
 /** A later plan must do nothing that the user has not been shown, and must leave restarts to the turns. */

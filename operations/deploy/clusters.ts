@@ -60,7 +60,7 @@ export class Clusters {
   async beforeLosing(changes: readonly Change[]): Promise<void> {
     const { planner, voters, down } = this.proposal;
     const { things, site } = planner.session;
-    const lost = changes.filter(({ address }) => things.at(address).kind.role === 'machine').map(({ name }) => name);
+    const lost = changes.filter(({ address }) => things.isMachine(address)).map(({ name }) => name);
     for (const { name } of kubernetesClusters(site)) {
       const going = voters[name]?.filter((voter) => lost.includes(voter)) ?? [];
       if (going.some((voter) => !down.includes(voter))) await this.requireQuorum(name, going);

@@ -16,7 +16,7 @@ export async function preflight(
   changes: readonly Change[],
 ): Promise<{ refusals: Objection[]; warnings: string[] }> {
   const { site } = things;
-  const isMachine = ({ address }: Change): boolean => things.at(address).kind.role === 'machine';
+  const isMachine = ({ address }: Change): boolean => things.isMachine(address);
   const made = changes.filter(({ action }) => action === 'create' || action === 'replace');
   const changed = changes.filter((change) => change.action === 'change' && isMachine(change));
   const namesOf = (some: readonly Change[]): Set<string> => new Set(some.map(({ name }) => name));

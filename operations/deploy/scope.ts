@@ -40,7 +40,7 @@ export function scopeOf(
   held: ReadonlyMap<string, string>,
   { only, rebuild }: Wishes,
 ): Scope {
-  const machines = new Set(whole.addresses.filter((address) => things.at(address).kind.role === 'machine'));
+  const machines = new Set(whole.addresses.filter((address) => things.isMachine(address)));
   const rebuilt = [...machines].filter((address) => isNamed(things.at(address).name, rebuild));
   const narrow = (stack: Stack, targets: readonly string[]): string[] => {
     const others = new Set([...machines].filter((address) => !targets.includes(address)));

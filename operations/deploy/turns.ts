@@ -24,7 +24,7 @@ export function turnsOf(changes: readonly Change[], things: Things, voters: Vote
     const isVoter = voters[cluster ?? '']?.includes(machine.name) ?? false;
     return { change, machine, cluster, isVoter };
   });
-  const isMachine = ({ change }: Turn): boolean => things.at(change.address).kind.role === 'machine';
+  const isMachine = ({ change }: Turn): boolean => things.isMachine(change.address);
   const interrupted = all.filter(({ change }) => change.interruption);
   // A voter that is off comes back first, so that the others can be spared.
   const isNeeded = interrupted.some(({ isVoter }) => isVoter) || changes.some(deletes);

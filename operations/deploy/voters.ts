@@ -7,9 +7,8 @@ import type { Things } from '../review/things';
 export function regainVoters(state: State, draft: State, things: Things): void {
   const known = instancesIn(state);
   const takenBack = [...instancesIn(draft).keys()]
-    .filter((address) => !known.has(address))
-    .map((address) => things.at(address))
-    .flatMap(({ kind, name }) => (kind.role === 'machine' ? name : []));
+    .filter((address) => !known.has(address) && things.isMachine(address))
+    .map((address) => things.at(address).name);
   const recorded = votersIn(state.outputs?.voters?.value, things.site);
 
   const regained = kubernetesClusters(things.site).flatMap(({ name, voters }) => {

@@ -50,7 +50,7 @@ export function toleratedOf(voters: number): number {
 /** For the clusters that exist both before and after the changes. */
 export function disruptionsBy(changes: readonly Change[], things: Things, electorate: Electorate): Disruption[] {
   const machines = new Map(
-    changes.filter(({ address }) => things.at(address).kind.role === 'machine').map((change) => [change.name, change]),
+    changes.filter(({ address }) => things.isMachine(address)).map((change) => [change.name, change]),
   );
 
   return Object.entries(electorate.before).flatMap(([cluster, voters]) => {

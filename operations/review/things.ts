@@ -1,7 +1,7 @@
 // What the resources of a stack are called in a site, and where the site declares them.
 import type { Site } from '../../config/model';
 import type { Span } from '../../config/yaml/source';
-import { addressName } from '../../lib/terraform-name';
+import { addressName, hostNameIn } from '../../lib/terraform-name';
 import { HARMLESS, type Kind, type Kinds, type Part } from './kind';
 
 export interface Thing {
@@ -34,13 +34,16 @@ export class Things {
     const declared = this.byType.get(type)?.get(name);
     return { kind, name: declared?.name ?? nameIn(name, kind), declared };
   }
+
+  isMachine(address: string): boolean {
+    return this.at(address).kind.role === 'machine';
+  }
 }
 
 /** For what the site does not declare, the name is read back from the address. */
 function nameIn(name: string, { role }: Kind): string {
   if (role === 'step') return name.replace(/^step-/, '');
-  // A machine's name has no underscore, so one in its address stands for a dot.
-  return role === 'machine' ? name.replace(/^_/, '').replaceAll('_', '.') : name;
+  return role === 'machine' ? hostNameIn(name) : name;
 }
 
 /** Nobody has said what this type holds, so it must be taken to hold something. */

@@ -1,5 +1,4 @@
 // What goes wrong with nodes, commands and the state.
-import { rmSync } from 'node:fs';
 import { NODES } from './site';
 import { type Mishap, type Move, type Moves, STATE, type World } from './world';
 
@@ -22,9 +21,8 @@ const mishap =
     ]);
 
 function putState(world: World, text?: string) {
-  const { project } = world.lab;
-  for (const file of [STATE, `${STATE}.backup`]) rmSync(project.path(file), { force: true });
-  if (text !== undefined) project.write(STATE, text);
+  world.lab.loseState();
+  if (text !== undefined) world.lab.project.write(STATE, text);
   world.isStateStale = true;
   for (const guest of world.ownGuests) world.forgotten.add(guest);
 }

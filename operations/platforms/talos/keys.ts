@@ -1,6 +1,7 @@
 // A node trusts the keys of its first configuration, and no others.
 import { instancesIn, type State } from '../../../clients/engine/state';
 import type { TalosCluster } from '../../../config/talos/model';
+import { hostNameIn } from '../../../lib/terraform-name';
 import { allOf } from '../../../lib/wording';
 import type { Objection } from '../../review/objection';
 import { causeAt } from '../../review/things';
@@ -49,8 +50,7 @@ export function objectionToKeys(
       'restore the state, from terraform.tfstate.backup or from an earlier version in its backend',
     );
   }
-  // A cluster's name has no underscore, so one in its address stands for a dot.
-  const former = owner.name.replace(/^_/, '').replaceAll('_', '.');
+  const former = hostNameIn(owner.name);
   return objection(
     `${allOf(names)} would get other keys than those of the cluster \`${former}\``,
     owner.declared || authority

@@ -28,7 +28,7 @@ export function membersOf(
   { state, things }: Pick<Scene, 'state' | 'things'>,
 ): Member[] {
   const resources = plan.resource_changes?.filter(({ mode }) => mode === 'managed') ?? [];
-  const machines = resources.filter(({ address }) => things.at(address).kind.role === 'machine');
+  const machines = resources.filter(({ address }) => things.isMachine(address));
   const output = [cluster.name, cluster.renamedFrom ?? []].flat().map((name) => talosOutputs(name).nodes);
   const reached = output.map((name) => state.outputs?.[name]?.value).find(Boolean) as
     Record<string, Target> | undefined;

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { parse } from 'yaml';
 import { describeAsRoot } from '../../support/network';
 import { addressOf, brief, TALOS, type TalosLab, talosLab } from './cluster';
@@ -12,7 +12,6 @@ describeAsRoot('the keys of a running Talos cluster', () => {
 
   const authority = () => nodes.config(addressOf('cp-1')).machine.ca.crt;
   const boots = () => lab.pve.vmids().map((vmid) => lab.pve.guest(vmid).boots);
-  const loseState = () => [STATE, `${STATE}.backup`].forEach((file) => rmSync(lab.project.path(file), { force: true }));
 
   /** Runs an `up` that must be refused before it has written anything. */
   async function refusedUp(...flags: string[]) {
@@ -37,7 +36,7 @@ describeAsRoot('the keys of a running Talos cluster', () => {
 
   test('with the state lost, plan and up refuse, and restoring it is the way back', async () => {
     const state = lab.project.read(STATE);
-    loseState();
+    lab.loseState();
 
     expect(await lab.review()).toMatchObject({
       exitCode: 1,
@@ -90,7 +89,7 @@ describeAsRoot('the keys of a running Talos cluster', () => {
 
   test('down leaves a talosconfig whose keys the state has lost, and up does not write over it', async () => {
     lab.project.edit(TALOS, '  house.lan:', '  home:');
-    loseState();
+    lab.loseState();
     const { stdout } = await lab.project.siteform(['down', 'lab', '--confirm', 'lab']);
     expect(stdout).toContain(`Left ${saved('home')} alone`);
     expect(lab.pve.vmids()).toEqual([]);
