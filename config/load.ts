@@ -9,6 +9,7 @@ import { SITE_FILES, type SiteFiles } from './format/files';
 import { matches } from './machines/selection';
 import { resolveSite, type Site } from './model';
 import { ruleCatalog, siteRules } from './rules';
+import { resolveSecretsFile } from './secrets/model';
 import { parseYaml } from './yaml/parse';
 import { Place } from './yaml/tree';
 import { Findings, validate } from './yaml/validate';
@@ -28,6 +29,12 @@ export function loadSite(dir: string): LoadedSite {
 /** The same for a site that is not written yet. It reads nothing from `dir`. */
 export function loadDraft(dir: string, texts: Texts): LoadedSite {
   return load(dir, texts);
+}
+
+/** Where a site's variables lie, whether or not its other files load. */
+export function secretsIn(dir: string): Pick<Site, 'dir' | 'secretsFile'> {
+  const folder = new SiteFolder(resolve(dir), []);
+  return { dir: folder.dir, secretsFile: resolveSecretsFile((path) => folder.read(path)) };
 }
 
 function load(dir: string, texts?: Texts): LoadedSite {

@@ -8,6 +8,7 @@ import { type LlamaCpp, resolveLlamaCpp } from './llamacpp/model';
 import type { Machine } from './machines/model';
 import { MachineSelector, type Selection } from './machines/selection';
 import { type Proxmox, resolveProxmox } from './proxmox/model';
+import { resolveSecretsFile, type SecretsFile } from './secrets/model';
 import { resolveSettings, type Settings } from './settings/model';
 import { resolveTalos, type Talos, talosMembership } from './talos/model';
 import type { Source } from './yaml/source';
@@ -18,6 +19,7 @@ export interface Site {
   /** The site's folder, as an absolute path. */
   readonly dir: string;
   readonly settings: Settings;
+  readonly secretsFile?: SecretsFile;
   readonly proxmox?: Proxmox;
   readonly hetzner?: Hetzner;
   readonly linstor?: Linstor;
@@ -82,6 +84,6 @@ export function resolveSite(name: string, folder: SiteFolder, files: SiteFiles, 
     (machine) => machine.managed ?? (machine.takesSshKeys && needsAnsible(machine)),
   );
 
-  const parts = { proxmox, hetzner, linstor, talos, k3s, llamacpp };
+  const parts = { secretsFile: resolveSecretsFile(platform.readFile), proxmox, hetzner, linstor, talos, k3s, llamacpp };
   return { name, dir: folder.dir, settings, ...parts, machines, managed, selections: selector.selections, secretUses };
 }

@@ -12,6 +12,7 @@ import { routeRules } from './machines/route-rules';
 import { sshRules } from './machines/rules';
 import { nvidiaRules } from './nvidia/rules';
 import { proxmoxRules } from './proxmox/rules';
+import { secretRules } from './secrets/rules';
 import { settingsRules } from './settings/rules';
 import { stateRules } from './state/rules';
 import { talosRules } from './talos/rules';
@@ -19,6 +20,7 @@ import { talosRules } from './talos/rules';
 /** Every check on a resolved site. */
 export const siteRules: readonly Rule[] = [
   ...settingsRules,
+  ...secretRules,
   ...sshRules,
   ...routeRules,
   ...cloudInitRules,

@@ -8,3 +8,6 @@ export class SiteformError extends Error {
     super(message);
   }
 }
+
+/** The user has said no. */
+export class Declined extends SiteformError {}

@@ -2,10 +2,8 @@
 import type { Linstor, LinstorStorage } from '../linstor/model';
 import { sureHolders } from '../linstor/placement';
 import type { Guest } from '../proxmox/model';
-import { parseSchedule } from '../proxmox/schedule';
+import { longestGap } from '../proxmox/schedule';
 import type { DataLoss, Quorum } from './outage';
-
-const DAY = 24 * 60;
 
 /** For the volume that is worst off, since LINSTOR chooses where each one's members are. */
 export function drbdQuorums(linstor: Linstor | undefined, lost: string): Quorum[] {
@@ -32,16 +30,4 @@ export function dataLossOf({ name, replication }: Guest): DataLoss[] {
   return replication
     ? [{ machine: name, schedule: replication.schedule, minutes: longestGap(replication.schedule) }]
     : [];
-}
-
-/** In minutes, over a week. */
-function longestGap(text: string): number | undefined {
-  const schedule = parseSchedule(text);
-  if (!schedule || schedule.dated) return undefined;
-  const { weekdays, hours, minutes } = schedule;
-  const runs = weekdays.flatMap((day) =>
-    hours.flatMap((hour) => minutes.map((minute) => day * DAY + hour * 60 + minute)),
-  );
-  const nextWeek = (runs[0] ?? 0) + 7 * DAY;
-  return runs.reduce((longest, run, index) => Math.max(longest, (runs[index + 1] ?? nextWeek) - run), 0);
 }

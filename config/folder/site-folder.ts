@@ -32,7 +32,8 @@ export class SiteFolder {
       } else if (isYaml && stems.includes(stem)) {
         found.set(stem, file);
       } else if (nearest(extension, ['yaml', 'yml']) || /^ya?ml\.txt$/.test(extension)) {
-        const meant = nearest(stem, stems);
+        // Two letters from `k3s`, but a natural name for a cluster's keys.
+        const meant = stem !== 'keys' && nearest(stem, stems);
         if (meant) this.report(UNKNOWN_FILE, file, `siteform reads no ${file}`, `rename it to ${meant}.yaml`);
       }
     }

@@ -53,6 +53,8 @@ export interface K3sCluster extends KubernetesCluster {
   /** The name or address by which users reach the API. Absent where that is a server's own. */
   readonly endpoint?: string;
   readonly vipImage?: string;
+  /** Where its snapshots are uploaded. */
+  readonly s3?: ClusterSettings['snapshots']['s3'];
   readonly tlsSans: readonly string[];
   readonly packages: readonly string[];
   readonly kernelModules: readonly string[];
@@ -119,6 +121,7 @@ function resolveCluster(cluster: ClusterSettings & Declared, selector: MachineSe
       playbook: pull.playbook,
       everyMinutes: pull.every_minutes,
     },
+    s3: cluster.snapshots.s3,
     flux: cluster.flux && resolveFlux(cluster.flux, at.get('flux')),
   };
 }

@@ -14,7 +14,7 @@ import {
   secretRef,
   thingKeys,
 } from '../format/values';
-import { nodeLabels, nodeTaints } from '../kubernetes/schema';
+import { nodeLabels, nodeTaints, s3Schema, snapshotRetention, snapshotSchedule } from '../kubernetes/schema';
 
 const settingName = z
   .string()
@@ -29,27 +29,10 @@ const nodeGroup = z.strictObject({
   ...thingKeys,
 });
 
-const s3 = z.strictObject({
-  bucket: z.string().min(1).describe('The bucket, which must exist.'),
-  endpoint: z
-    .string()
-    .regex(/^(https:\/\/)?[\w.-]+(:\d+)?\/?$/, 'a host name, with a port if it needs one')
-    .optional()
-    .describe("The S3 server, reached by HTTPS. Default: Amazon's."),
-  region: z.string().min(1).optional().describe('The region.'),
-  folder: z.string().min(1).optional().describe('A folder in the bucket.'),
-  access_key: secretRef.describe('The access key.'),
-  secret_key: secretRef.describe('The secret key.'),
-});
-
 const snapshots = z.strictObject({
-  schedule: z
-    .string()
-    .regex(/^([\w*/,?-]+( [\w*/,?-]+){4}|@(hourly|daily|weekly|monthly))$/, 'five cron fields, such as `0 */12 * * *`')
-    .optional()
-    .describe('When each voter takes one, as cron has it. Default: every 12 hours.'),
-  retention: z.int().min(1).optional().describe('How many are kept. Default: 5.'),
-  s3: s3.optional().describe('Also uploads them.'),
+  schedule: snapshotSchedule.describe('When each voter takes one, as cron has it. Default: every 12 hours.'),
+  retention: snapshotRetention,
+  s3: s3Schema.optional().describe('Also uploads them.'),
 });
 
 const ansiblePull = z.strictObject({

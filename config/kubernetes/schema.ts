@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { secretRef } from '../format/values';
 
 const NAME = '[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?';
 const KEY = `([a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?/)?${NAME}`;
@@ -16,3 +17,25 @@ export const nodeTaints = z.array(
       '`key:Effect` or `key=value:Effect`, with NoSchedule, PreferNoSchedule or NoExecute',
     ),
 );
+
+export const s3Schema = z.strictObject({
+  bucket: z.string().min(1).describe('The bucket, which must exist.'),
+  endpoint: z
+    .string()
+    .regex(/^(https:\/\/)?[\w.-]+(:\d+)?\/?$/, 'a host name, with a port if it needs one')
+    .optional()
+    .describe("The S3 server, reached by HTTPS. Default: Amazon's."),
+  region: z.string().min(1).optional().describe('The region.'),
+  folder: z.string().min(1).optional().describe('A folder in the bucket.'),
+  access_key: secretRef.describe('The access key.'),
+  secret_key: secretRef.describe('The secret key.'),
+});
+
+export type S3 = z.output<typeof s3Schema>;
+
+export const snapshotSchedule = z
+  .string()
+  .regex(/^([\w*/,?-]+( [\w*/,?-]+){4}|@(hourly|daily|weekly|monthly))$/, 'five cron fields, such as `0 */12 * * *`')
+  .optional();
+
+export const snapshotRetention = z.int().min(1).optional().describe('How many are kept. Default: 5.');

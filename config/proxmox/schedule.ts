@@ -7,6 +7,7 @@ export interface Schedule {
   readonly dated: boolean;
 }
 
+const DAY = 24 * 60;
 const WEEKDAYS = ['mon', 'tue', 'wed', 'thu', 'fri', 'sat', 'sun'];
 const KEYWORDS = new Map(
   Object.entries({
@@ -46,6 +47,18 @@ export function parseSchedule(text: string): Schedule | undefined {
   ];
   if (!weekdays || !hours || !minutes || rest.includes(undefined)) return undefined;
   return { weekdays, hours, minutes, dated: [day, month, year].some((field) => field !== '*') };
+}
+
+/** The longest time between two runs, in minutes. Undefined if that depends on the date. */
+export function longestGap(text: string): number | undefined {
+  const schedule = parseSchedule(text);
+  if (!schedule || schedule.dated) return undefined;
+  const { weekdays, hours, minutes } = schedule;
+  const runs = weekdays.flatMap((day) =>
+    hours.flatMap((hour) => minutes.map((minute) => day * DAY + hour * 60 + minute)),
+  );
+  const nextWeek = (runs[0] ?? 0) + 7 * DAY;
+  return runs.reduce((longest, run, index) => Math.max(longest, (runs[index + 1] ?? nextWeek) - run), 0);
 }
 
 function weekdayNumber(name: string): string {

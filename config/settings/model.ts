@@ -23,6 +23,7 @@ export interface Settings {
   readonly state?: StateSettings;
   /** Whether the deploy runs the site's steps. */
   readonly steps: boolean;
+  readonly notify?: SiteFile['notify'];
   readonly monitoring?: { readonly machine: string; readonly targetsDir: string; readonly at: Place };
 }
 

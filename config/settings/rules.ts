@@ -13,7 +13,7 @@ export const UNKNOWN_SECRET: RuleInfo = {
 export const MISSING_FILE: RuleInfo = {
   name: 'missing-file',
   severity: 'error',
-  why: "A snippet or patch is read when the site is synthesized. Its path starts from the site's folder.",
+  why: "A snippet, a patch or a file of keys is read when the site is synthesized. Its path starts from the site's folder.",
 };
 
 export const OVERRIDES_OWN: RuleInfo = {
@@ -42,10 +42,14 @@ const unknownSecret: Rule = {
   },
 };
 
-const unknownMachine: Rule = {
+export const UNKNOWN_MACHINE: RuleInfo = {
   name: 'unknown-machine',
   severity: 'error',
-  why: 'A name or pattern that selects no machine would leave a cluster or service short of a member.',
+  why: 'A name or pattern that selects no machine would leave a cluster, a service or a backup job short of a member.',
+};
+
+const unknownMachine: Rule = {
+  ...UNKNOWN_MACHINE,
   *check({ selections, machines }) {
     for (const { pattern, at } of selections.filter(({ isMatched }) => !isMatched)) {
       yield {

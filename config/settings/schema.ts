@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import type { FileSpec } from '../format/file';
-import { absolutePath, secretName, tag, thingKeys } from '../format/values';
+import { absolutePath, secretName, secretRef, tag, thingKeys } from '../format/values';
 import { sshSchema } from '../machines/schema';
 import { stateSchema } from '../state/schema';
 import { marks } from '../yaml/marks';
@@ -59,6 +59,10 @@ const schema = z
       .describe('The names of secrets. Values come from `TF_VAR_<name>`.'),
     state: stateSchema.optional().describe("Where Terraform's state is kept. Default: a file in the site's folder."),
     steps: z.boolean().default(true).describe('`false` leaves all Ansible steps out of the deploy.'),
+    notify: z
+      .strictObject({ url: secretRef.describe("The webhook's URL, which is a secret.") })
+      .optional()
+      .describe('Posts how each `up` ended to Slack, Discord, Mattermost or ntfy.'),
     ignore_warnings: thingKeys.ignore_warnings.describe('Rules whose warnings are not shown, anywhere in the site.'),
     monitoring: z
       .strictObject({

@@ -1,7 +1,9 @@
 import { type Flux, resolveFlux } from '../flux/model';
 import { byName, camelKeys, type Declared, declared, type Parsed } from '../format/file';
+import type { S3 } from '../kubernetes/schema';
 import { type MachineSelector, matches } from '../machines/selection';
 import type { ServiceContext } from '../model';
+import { readSopsFile, type SopsFile } from '../secrets/sops-file';
 import { isIgnored, type Place } from '../yaml/tree';
 import { type Cilium, resolveCilium } from './cilium';
 import { resolveNode, type Taint, type TalosGroup, type TalosNode, type TalosRole } from './node';
@@ -20,8 +22,18 @@ export interface Talos {
   readonly isComplete: boolean;
 }
 
+export interface Snapshots {
+  readonly schedule: string;
+  readonly retention: number;
+  readonly s3: S3 & { readonly folder: string };
+  readonly ageRecipient?: string;
+}
+
 export interface TalosCluster extends Declared {
   readonly renamedFrom?: string;
+  /** `file` is absent if there is none at that path. */
+  readonly keys?: { readonly path: string; readonly file?: SopsFile };
+  readonly snapshots?: Snapshots;
   readonly talosVersion: string;
   /** The contract that is written, which may be older than the site asks for. */
   readonly configVersion: string;
@@ -108,6 +120,8 @@ function resolveCluster(
 
   return {
     ...camelKeys(cluster),
+    keys: resolveKeys(cluster.keys, context),
+    snapshots: resolveSnapshots(cluster),
     configVersion: writtenContract(cluster.config_version),
     endpoint: { ...camelKeys(cluster.endpoint ?? {}), port: cluster.endpoint?.port ?? 6443 },
     schedulable: cluster.control_planes.schedulable,
@@ -118,6 +132,19 @@ function resolveCluster(
     certificateApproverUrl: cluster.kubelet_certificate_rotation ? cluster.certificate_approver_url : undefined,
     flux: cluster.flux && resolveFlux(cluster.flux, at.get('flux')),
   };
+}
+
+function resolveKeys(path: string | undefined, { readFile }: ServiceContext): TalosCluster['keys'] {
+  if (path === undefined) return undefined;
+  const source = readFile(path);
+  return { path, file: source && readSopsFile(path, source) };
+}
+
+/** With the defaults of k3s. */
+function resolveSnapshots({ name, snapshots }: ClusterSettings & Declared): Snapshots | undefined {
+  if (!snapshots) return undefined;
+  const { schedule = '0 */12 * * *', retention = 5, s3, age_recipient: ageRecipient } = snapshots;
+  return { schedule, retention, ageRecipient, s3: { ...s3, folder: s3.folder?.replace(/^\/+|\/+$/g, '') || name } };
 }
 
 function selectMembers(

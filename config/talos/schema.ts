@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { fluxSchema } from '../flux/schema';
 import type { FileSpec } from '../format/file';
 import { hostLabel, hostName, httpUrl, ipv4, ipv4Cidr, machinePatterns, port, thingKeys } from '../format/values';
-import { nodeLabels, nodeTaints } from '../kubernetes/schema';
+import { nodeLabels, nodeTaints, s3Schema, snapshotRetention, snapshotSchedule } from '../kubernetes/schema';
+import { marks } from '../yaml/marks';
 import { ciliumSchema, hcloudControllerSchema } from './addon-schema';
 import { IMAGE_FACTORY } from './image';
 
@@ -64,8 +65,25 @@ const endpoint = z
     error: 'remove it: a VIP answers on 6443',
   });
 
+const snapshots = z.strictObject({
+  schedule: snapshotSchedule.describe('When one is taken, as cron has it, in UTC. Default: every 12 hours.'),
+  retention: snapshotRetention,
+  s3: s3Schema.describe("Where they go. The folder defaults to the cluster's name."),
+  age_recipient: z
+    .string()
+    .regex(/^age1[02-9ac-hj-np-z]{58}$/, 'a public key of age, as `age-keygen -y` prints it')
+    .register(marks, { sensitive: true })
+    .optional()
+    .describe('Encrypts them for this key.'),
+});
+
 const cluster = z.strictObject({
   renamed_from: hostName.optional().describe('Its former name. The cluster and its keys are kept.'),
+  keys: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("A SOPS file with its keys, from the site's folder. Default: in the state alone."),
   talos_version: version('v1.12.2').describe('The Talos that the nodes run. Changing it upgrades them.'),
   config_version: z
     .string()
@@ -105,6 +123,7 @@ const cluster = z.strictObject({
     .default(false)
     .describe('Gives kubelets signed certificates, as metrics-server wants, and installs an approver for them.'),
   certificate_approver_url: httpUrl.default(APPROVER).describe("That approver's manifest, which the nodes fetch."),
+  snapshots: snapshots.optional().describe("etcd's snapshots."),
   flux: fluxSchema.optional().describe('Installs Flux, and points it at a Git repository.'),
   ...thingKeys,
 });

@@ -77,7 +77,18 @@ export interface Infrastructure {
   readonly usbMappings: ReadonlyMap<string, UsbMapping>;
 }
 
-const SHARED_TYPES = new Set(['nfs', 'cifs', 'cephfs', 'glusterfs', 'rbd', 'iscsi', 'iscsidirect', 'zfs', 'drbd']);
+const SHARED_TYPES = new Set([
+  'nfs',
+  'cifs',
+  'cephfs',
+  'glusterfs',
+  'rbd',
+  'iscsi',
+  'iscsidirect',
+  'zfs',
+  'drbd',
+  'pbs',
+]);
 
 export function resolveInfrastructure({ value, at }: Parsed<ProxmoxFile>, context: PlatformContext): Infrastructure {
   const { cluster } = value;

@@ -1,10 +1,12 @@
 import { declared, type Parsed } from '../../format/file';
 import type { PlatformContext } from '../../model';
 import type { ProxmoxFile } from '../schema';
+import { type BackupJob, resolveBackups } from './backups';
 import { type Infrastructure, resolveInfrastructure } from './cluster';
 import { type Container, resolveContainer } from './container';
 import { resolveVm, type Vm } from './vm';
 
+export { type BackupJob, jobsOf, slotsLeftOut } from './backups';
 export type * from './cluster';
 export type { Container } from './container';
 export { type Ha, type Nic, nicPlace, possibleNodes, type Replication } from './guest';
@@ -20,6 +22,7 @@ export interface Proxmox extends Infrastructure {
   readonly guests: readonly Guest[];
   /** The pools that siteform creates, each after its parent. */
   readonly pools: readonly string[];
+  readonly backups: readonly BackupJob[];
 }
 
 export function resolveProxmox(file: Parsed<ProxmoxFile>, platform: PlatformContext): Proxmox {
@@ -39,7 +42,9 @@ export function resolveProxmox(file: Parsed<ProxmoxFile>, platform: PlatformCont
 
   const existing = new Set(infrastructure.cluster.existingPools.flatMap(withParents));
   const named = new Set(guests.flatMap(({ pool }) => (pool ? withParents(pool) : [])));
-  return { ...infrastructure, vms, containers, guests, pools: [...named].filter((pool) => !existing.has(pool)).sort() };
+  const pools = [...named].filter((pool) => !existing.has(pool)).sort();
+  const backups = resolveBackups(file, guests, infrastructure.cluster.ownerTag);
+  return { ...infrastructure, vms, containers, guests, pools, backups };
 }
 
 function withParents(pool: string): string[] {

@@ -1,5 +1,6 @@
 import { type Rule, rulesFor } from '../../diagnostics/rule';
 import { ignoredSetting, mindingAdoption } from './adoption';
+import { backupRules } from './backups';
 import { bootRules } from './boot';
 import { capacityRules } from './capacity';
 import { diskRules } from './disks';
@@ -25,6 +26,7 @@ export const proxmoxRules: readonly Rule[] = rulesFor(
     ...passthroughRules,
     ...haRules,
     ...replicationRules,
+    ...backupRules,
     needsRoot,
     ignoredSetting,
   ].map(mindingAdoption),

@@ -59,7 +59,8 @@ const unknownStorage: ProxmoxRule = {
     if (proxmox.storages.size === 0) return;
     const known = [...proxmox.storages.keys(), ...(site.linstor?.storages.keys() ?? [])];
     const disks = proxmox.guests.flatMap(volumesOf).map(({ storage, at }): Use => [storage, at]);
-    for (const [name, at] of [...fileStorageUses(proxmox), ...disks]) {
+    const backups = proxmox.backups.map(({ storage, at }): Use => [storage, at.get('storage')]);
+    for (const [name, at] of [...fileStorageUses(proxmox), ...disks, ...backups]) {
       if (!storageOf(name, site)) yield undeclared(name, 'storages', known, at);
     }
   },

@@ -43,13 +43,16 @@ const replicationTarget: ProxmoxRule = {
 const badSchedule: ProxmoxRule = {
   name: 'bad-schedule',
   severity: 'error',
-  why: "A replication schedule is a Proxmox calendar event, `[weekdays] [date] [hours:]minutes`. It is not cron's syntax, and a bare number means minutes.",
-  *check({ guests }) {
-    for (const { replication, at } of guests) {
-      if (!replication || parseSchedule(replication.schedule)) continue;
+  why: "The schedule of a replication or a backup is a Proxmox calendar event, `[weekdays] [date] [hours:]minutes`. It is not cron's syntax, and a bare number means minutes.",
+  *check({ guests, backups }) {
+    const replications = guests.flatMap(({ replication, at }) =>
+      replication ? { ...replication, at: at.get('replication') } : [],
+    );
+    for (const { schedule, at } of [...replications, ...backups]) {
+      if (parseSchedule(schedule)) continue;
       yield {
-        at: at.get('replication', 'schedule'),
-        message: `\`${replication.schedule}\` is not a calendar event`,
+        at: at.get('schedule'),
+        message: `\`${schedule}\` is not a calendar event`,
         help: 'write `*/15` for every quarter of an hour, `*/2:00` for every two hours, or `mon..fri 22:00`',
       };
     }

@@ -53,6 +53,7 @@ export const STORAGE_TYPES = [
   'iscsidirect',
   'zfs',
   'drbd',
+  'pbs',
 ] as const;
 
 export const storageSchema = z.strictObject({

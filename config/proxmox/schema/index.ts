@@ -5,6 +5,7 @@ import { child, inherit, mapValues } from '../../yaml/inherit';
 import { marks } from '../../yaml/marks';
 import { isIgnored, type Node } from '../../yaml/tree';
 import { BOOT_SOURCES } from '../spec/vm';
+import { backupJobSchema } from './backup';
 import { clusterSchema, imageSchema, networkSchema, nodeSchema, storageSchema } from './cluster';
 import { containerSchema } from './container';
 import { pciMappingSchema, usbMappingSchema } from './mappings';
@@ -12,6 +13,7 @@ import { mappingName, storageId } from './values';
 import { vmSchema } from './vm';
 
 const name = z.string().regex(/^[a-zA-Z0-9][\w.-]*$/, 'letters, digits and `_.-`');
+const jobName = z.string().regex(/^[a-zA-Z0-9][\w-]*$/, 'letters, digits, `_` and `-`');
 const unique = { vmid: true, adopt: true, renamed_from: true, mac: true } as const;
 const inherits = { inherits: true } as const;
 
@@ -37,6 +39,7 @@ const schema = z
     images: z.record(name, imageSchema).optional().describe('Cloud images that VMs can boot.'),
     pci_mappings: z.record(mappingName, pciMappingSchema).optional().describe('GPUs and other PCI devices.'),
     usb_mappings: z.record(mappingName, usbMappingSchema).optional().describe('USB devices.'),
+    backups: z.record(jobName, backupJobSchema).optional().describe('Backup jobs.'),
     defaults: defaults.optional().describe('What guests inherit. Maps merge, lists replace and `null` deletes.'),
     vms: z.record(hostName, vmSchema.register(marks, inherits)).optional().describe('Virtual machines.'),
     containers: z.record(hostName, containerSchema.register(marks, inherits)).optional().describe('LXC containers.'),

@@ -111,3 +111,8 @@ export function haId({ kind, vmid }: { readonly kind: 'vm' | 'container'; readon
 
 /** The variable by which siteform's own commands lift the checks that they have made themselves. */
 export const VOUCHED_VMIDS = 'siteform_vouched_vmids';
+
+/** What Proxmox notes on each backup that the site makes. It fills in the guest's name. */
+export function backupNote(ownerTag: string, occasion = ''): string {
+  return `{{guestname}}${occasion && `, ${occasion}`}. ${ownerNote(ownerTag)}`;
+}

@@ -2,6 +2,7 @@ import { type Rule, rulesForEach } from '../../diagnostics/rule';
 import { accessRules } from './access';
 import { addonRules } from './addons';
 import { chartValueRules } from './chart-values';
+import { keyRules } from './keys';
 import { nameRules } from './names';
 import { nodeRules } from './nodes';
 import { nvidiaRules } from './nvidia';
@@ -14,6 +15,7 @@ export const talosRules: readonly Rule[] = rulesForEach(
   ({ talos }) => talos?.clusters,
   [
     ...versionRules,
+    ...keyRules,
     ...nodeRules,
     ...nvidiaRules,
     ...accessRules,
