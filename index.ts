@@ -1,3 +1,4 @@
+export { BackupJob, type BackupJobProps } from './constructs/proxmox/backup-job';
 export { ProxmoxCluster, type ProxmoxClusterProps } from './constructs/proxmox/cluster';
 export { Container, type ContainerProps } from './constructs/proxmox/container';
 export { Image, type ImageProps } from './constructs/proxmox/image';

@@ -2,7 +2,8 @@ import { Construct } from 'constructs';
 import type { Site } from '../config/model';
 import type * as model from '../config/proxmox/model';
 import { inCreationOrder } from '../config/proxmox/model/order';
-import { ownerNote } from '../config/proxmox/spec/guest';
+import { backupNote, ownerNote } from '../config/proxmox/spec/guest';
+import { BackupJob } from '../constructs/proxmox/backup-job';
 import { ProxmoxCluster } from '../constructs/proxmox/cluster';
 import { Container } from '../constructs/proxmox/container';
 import type { GuestProps } from '../constructs/proxmox/guest';
@@ -62,6 +63,18 @@ export class ProxmoxSite extends Construct {
     const guests = new Construct(this, 'guests');
     for (const guest of inCreationOrder(site)) {
       this.machines.set(guest.name, guest.kind === 'vm' ? this.addVm(guests, guest) : this.addContainer(guests, guest));
+    }
+    const backups = new Construct(this, 'backups');
+    for (const { name, guests, adopt, ...job } of proxmox.backups.filter((each) => !each.adopt?.readOnly)) {
+      // The provider minds their order, so an adopted job keeps that of its file.
+      const rank = ({ name, vmid }: model.Guest): number => (adopt ? job.patterns.indexOf(name) : vmid);
+      const vmids = guests.toSorted((a, b) => rank(a) - rank(b)).map(({ vmid }) => vmid);
+      new BackupJob(backups, name, {
+        ...job,
+        vmids,
+        adopt: Boolean(adopt),
+        note: backupNote(proxmox.cluster.ownerTag),
+      });
     }
   }
 

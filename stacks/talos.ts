@@ -50,6 +50,8 @@ export class SiteTalosCluster extends Construct {
     const construct = new TalosCluster(this, cluster.name, {
       ...api,
       renamedFrom: cluster.renamedFrom,
+      importsKeys: cluster.keys !== undefined,
+      etcdBackupAccess: cluster.snapshots !== undefined,
       configVersion: cluster.configVersion,
       kubernetesVersion: cluster.kubernetesVersion,
       nodes: nodes.map((node) => this.nodeProps(node)),

@@ -4,7 +4,7 @@ import { fluxSecrets, fluxVariables } from './flux';
 import type { Removal, Step, Variables, Work } from './step';
 
 /** The steps of a cluster, by what they do. */
-export function k3sStepName(kind: 'cluster' | 'upkeep' | 'flux' | 'kubeconfig', cluster: string): string {
+export function k3sStepName(kind: 'cluster' | 'upkeep' | 'flux' | 'kubeconfig' | 'snapshot', cluster: string): string {
   return `k3s-${kind}-${cluster}`;
 }
 
@@ -126,6 +126,16 @@ function kubeconfigStep({ name, apiServers }: K3sCluster): Step {
   };
 }
 
+function snapshotStep({ name, voters }: K3sCluster): Step {
+  return {
+    name: k3sStepName('snapshot', name),
+    description: `Take a snapshot of the etcd of the k3s cluster ${name}`,
+    playbook: 'k3s-snapshot.yml',
+    hosts: byHost(voters),
+    manual: true,
+  };
+}
+
 function leaving(site: Site): Removal {
   const machines = (site.k3s?.clusters ?? []).flatMap(({ name, members }) =>
     Object.entries(
@@ -154,6 +164,7 @@ export function k3sSteps(site: Site): Work {
       upkeepStep(cluster, site),
       ...fluxSteps(cluster),
       kubeconfigStep(cluster),
+      snapshotStep(cluster),
     ]),
     removals: site.k3s ? [leaving(site)] : [],
   };

@@ -1,4 +1,4 @@
-import { type Proxmox, volumesOf } from '../config/proxmox/model';
+import { possibleNodes, type Proxmox, volumesOf } from '../config/proxmox/model';
 
 /** Privileges that a site's token needs, and where. */
 export interface Grant {
@@ -96,6 +96,25 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
   ]);
   grant('downloads', 'download images', unique(downloading.map(({ node }) => `/nodes/${node}`)), ['Sys.AccessNetwork']);
 
+  const backsUp = proxmox.backups.length > 0;
+  const archives = unique(proxmox.backups.map(({ storage }) => `/storage/${storage}`));
+  grant('backups', 'back up and restore guests', when(backsUp, '/vms'), ['VM.Backup']);
+  grant('archives', 'write, list and prune backups', archives, [
+    'Datastore.Allocate',
+    'Datastore.AllocateSpace',
+    'Datastore.Audit',
+  ]);
+  grant(
+    'replicas',
+    'remove the replicas of a guest that is restored',
+    when(backsUp && guests.some(({ replication }) => replication), '/vms'),
+    ['VM.Replicate'],
+    { version: 9, isNeededOn: () => false },
+  );
+  const nodes = unique(guests.flatMap(possibleNodes).map((node) => `/nodes/${node}`));
+  grant('runs', 'see which backups have failed', when(backsUp, ...nodes), ['Sys.Audit'], { isNeededOn: () => false });
+  grant('snapshots', 'take snapshots, and go back to them', ['/vms'], ['VM.Snapshot'], { isNeededOn: () => false });
+
   // On all zones: a site does not say whether a bridge is a node's own or a VNet, nor which one a template has.
   grant('networks', 'connect guests to bridges', ['/sdn/zones'], ['SDN.Use']);
   grant(
@@ -136,6 +155,9 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
     ['Sys.Audit'],
     rootOnly,
   );
+  grant('jobs', 'read backup jobs', atRoot(backsUp), ['Sys.Audit'], rootOnly);
+  const ownsJobs = proxmox.backups.some(({ adopt }) => !adopt?.readOnly);
+  grant('own-jobs', 'make and change backup jobs', atRoot(ownsJobs), ['Sys.Modify'], rootOnly);
   grant('startup', "set a VM's start order", atRoot(vms.some(({ startup }) => startup)), ['Sys.Modify'], rootOnly);
   grant(
     'privileged',

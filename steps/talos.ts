@@ -6,6 +6,7 @@ import { byKey } from '../lib/records';
 import { addressName } from '../lib/terraform-name';
 import { fluxSecrets, fluxVariables } from './flux';
 import type { Step, Work } from './step';
+import { snapshotObjects } from './talos-etcd';
 import { ciliumObjects, releasesOf } from './talos-helm';
 
 /** A Talos node has no SSH, so these steps run where the deploy does. No machine's name has the `_` that their hosts have. */
@@ -77,14 +78,15 @@ function upgradeStep(cluster: TalosCluster): Step {
 }
 
 function addonsStep(cluster: TalosCluster, { hetzner, settings }: Site): Step | undefined {
-  const { name, cilium, hcloudController, flux } = cluster;
-  if (!cilium && !hcloudController && !flux) return undefined;
+  const { name, cilium, hcloudController, flux, snapshots } = cluster;
+  if (!cilium && !hcloudController && !flux && !snapshots) return undefined;
   const network = hcloudController && hetzner && String(hetzner.network.existingId ?? hetzner.network.name);
+  const s3Secrets = snapshots && [snapshots.s3.access_key.secret, snapshots.s3.secret_key.secret];
   const token = hcloudController?.token?.secret;
   return {
     name: `talos-addons-${name}`,
     renamedFrom: cluster.renamedFrom && `talos-addons-${cluster.renamedFrom}`,
-    description: `Install the add-ons of ${name}: Cilium, the Hetzner controller and Flux, where it has them`,
+    description: `Install the add-ons of ${name}: Cilium, the Hetzner controller, Flux and etcd's snapshots, where it has them`,
     playbook: 'talos-addons.yml',
     tools: cilium || hcloudController ? ['helm', 'kubectl'] : ['kubectl'],
     ...onCluster(cluster),
@@ -93,10 +95,12 @@ function addonsStep(cluster: TalosCluster, { hetzner, settings }: Site): Step | 
       talos_addons_cilium_objects: cilium && ciliumObjects(cilium),
       talos_addons_hcloud_network: network,
       talos_addons_hcloud_token_secret: token,
+      talos_addons_snapshot_objects: snapshots && snapshotObjects(name, snapshots),
+      talos_addons_snapshot_secrets: s3Secrets,
       talos_addons_flux: flux !== undefined,
       ...(flux && fluxVariables(flux)),
     },
-    secrets: [...(token ? [token] : []), ...(flux ? fluxSecrets(flux) : [])],
+    secrets: [...(token ? [token] : []), ...(flux ? fluxSecrets(flux) : []), ...(s3Secrets ?? [])],
     outputs: { SITEFORM_KUBECONFIG: talosOutputs(name).kubeconfig },
     after: [`talos-upgrade-${name}`],
     // New control planes may be a new cluster.

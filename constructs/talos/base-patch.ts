@@ -6,6 +6,7 @@ const HETZNER_TIME_SERVERS = ['ntp1.hetzner.de', 'ntp2.hetzner.com', 'ntp3.hetzn
 const NVIDIA_MODULES = ['nvidia', 'nvidia_uvm', 'nvidia_drm', 'nvidia_modeset'];
 /** Talos gives this label to every control plane. */
 const NO_LOAD_BALANCERS = 'node.kubernetes.io/exclude-from-external-load-balancers';
+const BACKUP_ACCESS = { enabled: true, allowedRoles: ['os:etcd:backup'], allowedKubernetesNamespaces: ['kube-system'] };
 
 /** The documents that come before the user's patches. What is undefined is left to Talos. */
 export function basePatch(cluster: TalosClusterProps, node: TalosNodeProps): object[] {
@@ -29,6 +30,7 @@ function machineSection(cluster: TalosClusterProps, node: TalosNodeProps): objec
     time: node.image.platform === 'hcloud' ? { servers: HETZNER_TIME_SERVERS } : undefined,
     features: {
       hostDNS: { enabled: true, resolveMemberNames: true, forwardKubeDNSToHost: cluster.forwardKubeDnsToHost ?? true },
+      kubernetesTalosAPIAccess: isControlPlane && cluster.etcdBackupAccess ? BACKUP_ACCESS : undefined,
     },
     kubelet: {
       nodeIP: node.subnet && { validSubnets: [node.subnet] },

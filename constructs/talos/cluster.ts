@@ -1,5 +1,6 @@
 import { DataResource, Fn } from 'cdktf';
 import { Construct } from 'constructs';
+import { IMPORTED } from '../../config/talos/key-names';
 import { ClusterKubeconfig } from '../../providers/generated/talos/cluster-kubeconfig';
 import { DataTalosClientConfiguration } from '../../providers/generated/talos/data-talos-client-configuration';
 import { MachineBootstrap } from '../../providers/generated/talos/machine-bootstrap';
@@ -7,6 +8,12 @@ import { MachineSecrets } from '../../providers/generated/talos/machine-secrets'
 import { addressOf, dependOn, named, renamedFrom } from '../terraform';
 import { TalosNode } from './node';
 import type { TalosClusterProps } from './props';
+
+const ARE_IMPORTED = {
+  condition: `\${contains(["v1.2", "${IMPORTED}"], self.talos_version)}`,
+  errorMessage:
+    'The keys of this cluster are in a file, and not yet in the state. Run `siteform up` once, or import them.',
+};
 
 /**
  * A Talos cluster on machines that you provide, on any platform. The construct's id is the cluster's name.
@@ -26,7 +33,7 @@ export class TalosCluster extends Construct {
     this.secrets = new MachineSecrets(this, 'secrets', {
       talosVersion: props.configVersion,
       // A lower version would replace every key of the cluster.
-      lifecycle: { ignoreChanges: ['talos_version'] },
+      lifecycle: { ignoreChanges: ['talos_version'], ...(props.importsKeys && { postcondition: [ARE_IMPORTED] }) },
     });
     renamedFrom(named(this.secrets, name), props.renamedFrom);
     const { clientConfiguration } = this.secrets;

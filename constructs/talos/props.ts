@@ -44,6 +44,10 @@ export interface TalosNodeProps {
 export interface TalosClusterProps {
   /** Its former name, under which the state has its keys. @default - none */
   readonly renamedFrom?: string;
+  /** Refuse to make keys, as they are to be imported into the state. @default false */
+  readonly importsKeys?: boolean;
+  /** Lets pods in `kube-system` take snapshots of etcd. @default false */
+  readonly etcdBackupAccess?: boolean;
   /** The configuration contract, such as `v1.12`. No node may run an older Talos. */
   readonly configVersion: string;
   readonly kubernetesVersion: string;

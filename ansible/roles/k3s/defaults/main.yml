@@ -20,3 +20,6 @@ k3s_vip: ''
 k3s_vip_image: ghcr.io/kube-vip/kube-vip:v1.0.4
 k3s_timeout: 600
 k3s_drain_timeout: 300
+k3s_snapshot_name: on-demand
+k3s_snapshot_folder: ''
+k3s_snapshot_fetch: ''

@@ -31,7 +31,7 @@ from ansible.module_utils.siteform_plan import Failure, Json, Plan, command, run
 
 ARGUMENTS: Json = {
     **{key: {"type": "str", "required": True} for key in ("name", "role", "version", "download", "unit")},
-    **{key: {"type": "str", "default": ""} for key in ("address", "interface")},
+    **{key: {"type": "str", "default": ""} for key in ("address", "interface", "restore_from")},
     **{key: {"type": "bool", "default": False} for key in ("founds", "fresh")},
     **{
         key: {"type": "list", "elements": "str", "default": []}
@@ -70,6 +70,17 @@ def own_settings(params: Settings) -> Settings:
     return {**settings, **params["config"], **params["secret_config"]}
 
 
+def restore(module: AnsibleModule, snapshot: Path) -> None:
+    flags = ["--cluster-reset", f"--cluster-reset-restore-path={snapshot}", "--etcd-s3=false"]
+    argv = ["timeout", str(module.params["timeout"]), BINARY, "server", *flags]
+    # On a new machine, a reset does not look in token-file.
+    _, _, log = module.run_command(argv, environ_update={"K3S_TOKEN": (read(ETC / "token") or "").strip()})
+    snapshot.unlink()
+    if "cluster membership has been reset" not in log:
+        tail = "\n".join(log.splitlines()[-15:])
+        raise Failure(f"k3s cannot restore the snapshot, which needs the token of its day. Its log ends:\n{tail}")
+
+
 def start(module: AnsibleModule, unit: str) -> None:
     def obstacle() -> str | None:
         if is_active(module, unit) and (module.params["role"] != "server" or is_serving(module)):
@@ -78,6 +89,8 @@ def start(module: AnsibleModule, unit: str) -> None:
 
     command(module, "systemctl", "daemon-reload")
     command(module, "systemctl", "stop", unit)
+    if module.params["restore_from"]:
+        restore(module, Path(module.params["restore_from"]))
     # The unit has no start timeout, so a blocking start would outlast any failed join.
     command(module, "systemctl", "enable", "--now", "--no-block", unit)
     try:

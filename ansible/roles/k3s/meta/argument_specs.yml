@@ -42,6 +42,9 @@ argument_specs:
           net.bridge.bridge-nf-call-ip6tables: '1'
       k3s_endpoint: { description: The name or address by which users reach the API. Empty means a server's own., type: str, default: '' }
       k3s_kubeconfig_file: { description: Where k3s-kubeconfig.yml writes. By default ./<cluster>.kubeconfig., type: str }
+      k3s_snapshot_name: { description: How the name of the snapshot of k3s-snapshot.yml begins. Empty takes none., type: str, default: on-demand }
+      k3s_snapshot_folder: { description: A folder on the controller for each voter's list of snapshots., type: str, default: '' }
+      k3s_snapshot_fetch: { description: The path of a snapshot to fetch into that folder., type: str, default: '' }
       k3s_leave_cluster: { description: The cluster that k3s-leave.yml takes a machine out of., type: str }
       k3s_leave_node: { description: That machine's name in Kubernetes., type: str }
       k3s_leave_address: { description: That machine's fixed address., type: str }

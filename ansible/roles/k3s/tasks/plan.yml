@@ -6,6 +6,10 @@
     _k3s_problems: '{{ [k3s_token_secret, k3s_agent_token_secret] | k3s_secret_problems(k3s_secret_config.values() | list) }}'
   when: _k3s_problems | length > 0
 
+- name: Make way for a snapshot
+  ansible.builtin.import_tasks: set-aside.yml
+  when: _k3s_restoring and k3s_role != 'agent'
+
 - name: Survey the machine
   k3s_survey:
     role: '{{ k3s_role }}'

@@ -27,6 +27,13 @@
       - path: /etc/rancher/k3s/revisions.json
         content: '{{ _k3s_revisions | to_json }}'
 
+- name: Give the founder the snapshot
+  ansible.builtin.copy:
+    src: '{{ _k3s_restore_file }}'
+    dest: '{{ _k3s_restore_copy | dirname }}/'
+    mode: '0600'
+  when: _k3s_restoring and _k3s_plan.founds
+
 # Voters that are down start together, since none of them comes up without a quorum.
 - name: Found the cluster, or bring back the voters that are down
   ansible.builtin.import_tasks: start.yml

@@ -16,4 +16,5 @@
     config: '{{ k3s_config }}'
     secret_config: '{{ k3s_secret_config | k3s_secret_values }}'
     unhealthy_voters: '{{ _k3s_admitted.unhealthy_voters | default([]) }}'
+    restore_from: "{{ _k3s_restore_copy if _k3s_restoring and _k3s_plan.founds else '' }}"
     timeout: '{{ k3s_timeout }}'

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Installs Cilium, the Hetzner controller and Flux in a Talos cluster
+    short_description: Installs Cilium, the Hetzner controller, Flux and etcd's snapshots in a Talos cluster
     description: Runs on the controller, with helm and kubectl. SITEFORM_KUBECONFIG holds the text of the kubeconfig.
     options:
       talos_addons_releases:
@@ -27,5 +27,15 @@ argument_specs:
         description: The name of the secret that holds the controller's token. Empty means HCLOUD_TOKEN.
         type: str
         default: ''
+      talos_addons_snapshot_objects:
+        description: The job that takes etcd's snapshots, and its Talos ServiceAccount. With none, the job is removed.
+        type: list
+        elements: dict
+        default: []
+      talos_addons_snapshot_secrets:
+        description: The names of the secrets that hold that job's access key and secret key for S3.
+        type: list
+        elements: str
+        default: []
       talos_addons_flux: { description: Whether to run the role flux with its own variables., type: bool, default: false }
       talos_addons_wait_seconds: { description: How long each wait may take., type: int, default: 900 }

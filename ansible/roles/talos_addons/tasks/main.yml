@@ -48,6 +48,9 @@
       ansible.builtin.import_tasks: cilium.yml
       when: talos_addons_releases | selectattr('name', 'eq', 'cilium') | length > 0
 
+    - name: Schedule etcd's snapshots
+      ansible.builtin.import_tasks: snapshots.yml
+
     - name: Install Flux
       ansible.builtin.include_role:
         name: ../roles/flux
