@@ -12,12 +12,27 @@ const ENTRY =
 /** The variables of siteform and the tools that it runs. The file may serve other programs too. */
 const OURS = /^(TF_|PROXMOX_|HCLOUD_|AWS_|PG|SITEFORM_|ANSIBLE_|CDKTF_|SOPS_)/;
 
+/** The names that only the working folder's `.env` has set. A site's own files outrank those. */
+const shared = new Set<string>();
+
 /** Adds the variables of a folder's `.env` to the environment. One that is set already wins. */
 export function loadEnv(dir = process.cwd(), env: NodeJS.ProcessEnv = process.env): void {
+  const variables = dotEnvIn(dir, env);
+  Object.assign(env, variables);
+  for (const name of Object.keys(variables)) shared.add(name);
+}
+
+/** An environment as it was before `loadEnv`. */
+export function withoutShared(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => !shared.has(name)));
+}
+
+/** The variables of a folder's `.env`, less those that `env` has. */
+export function dotEnvIn(dir: string, env: NodeJS.ProcessEnv): Record<string, string> {
   const file = join(dir, '.env');
   // A folder of this name is someone's Python environment.
-  if (!existsSync(file) || statSync(file).isDirectory()) return;
-  Object.assign(env, readVariables(Source.decode(shownPath(file), readFileSync(file)), env));
+  if (!existsSync(file) || statSync(file).isDirectory()) return {};
+  return readVariables(Source.decode(shownPath(file), readFileSync(file)), env);
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { Site } from '../config/model';
 
-const CREDENTIAL = /^(PROXMOX_VE_|HCLOUD_|AWS_|TF_HTTP_)\w*(TOKEN|PASSWORD|TICKET|SECRET_ACCESS_KEY|PRIVATE_KEY)$/;
+const CREDENTIAL =
+  /^(PROXMOX_VE_|HCLOUD_|AWS_|TF_HTTP_)\w*(TOKEN|PASSWORD|TICKET|SECRET_ACCESS_KEY|PRIVATE_KEY)$|^SOPS_AGE_KEY$/;
 /** Hiding every `a` would hide nothing, and make the rest unreadable. */
 const SHORTEST = 4;
 
@@ -16,12 +17,14 @@ export class Redactor {
     this.pattern = escaped.length > 0 ? new RegExp(escaped.join('|'), 'g') : undefined;
   }
 
-  /** For the site's secrets and the providers' credentials, as the environment has them. */
-  static forSite({ settings }: Site, more: readonly string[] = []): Redactor {
-    const isSecret = (name: string): boolean =>
-      CREDENTIAL.test(name) || settings.secrets.has(name.replace(/^TF_VAR_/, ''));
-    const values = Object.entries(process.env).flatMap(([name, value = '']) => (isSecret(name) ? value : []));
-    const tokenSecret = process.env.PROXMOX_VE_API_TOKEN?.split('=')[1] ?? '';
+  /** For the site's secrets, the providers' credentials and all that its SOPS file holds, as the environment has them. */
+  static forSite({ settings, secretsFile }: Site, more: readonly string[] = [], env = process.env): Redactor {
+    const isSecret = (name: string, value: string): boolean =>
+      CREDENTIAL.test(name) ||
+      settings.secrets.has(name.replace(/^TF_VAR_/, '')) ||
+      (Boolean(secretsFile?.variables.includes(name)) && !/^(true|false)$/.test(value));
+    const values = Object.entries(env).flatMap(([name, value = '']) => (isSecret(name, value) ? value : []));
+    const tokenSecret = env.PROXMOX_VE_API_TOKEN?.split('=')[1] ?? '';
     return new Redactor([...values, tokenSecret, ...more]);
   }
 

@@ -2,6 +2,7 @@ import execa from 'execa';
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
+import { SiteformError } from '../lib/errors';
 
 /** A client's keys, as the provider keeps them. */
 export interface ClientKeys {
@@ -37,7 +38,22 @@ export function writeTalosconfig(dir: string, keys: ClientKeys): string {
   return file;
 }
 
-/** Reads from one Talos node. An answer is undefined if the node gives none, or if there is no talosctl to ask with. */
+/** A new administrator's keys, from a cluster's own in the form of `talosctl gen secrets`. */
+export async function issueClientKeys(bundle: string): Promise<ClientKeys> {
+  const flags = ['--with-secrets=/dev/stdin', '--output-types=talosconfig', '--output=-'];
+  const { ca, crt, key } = parse(await demand(['gen', 'config', 'any', 'https://any:6443', ...flags], bundle)).contexts
+    .any;
+  return { ca_certificate: ca, client_certificate: crt, client_key: key };
+}
+
+/** The keys in a control plane's configuration, in the form of `talosctl gen secrets`. */
+export async function bundleIn(configuration: string): Promise<string> {
+  // Before 1.12, talosctl would take `-` for the name of a file, and leave the keys in the working folder.
+  const flags = ['--from-controlplane-config=/dev/stdin', '--output-file=/dev/stdout', '--force'];
+  return `${await demand(['gen', 'secrets', ...flags], configuration)}\n`;
+}
+
+/** Calls one Talos node. The answer to a question is undefined if the node gives none, or if there is no talosctl. */
 export class NodeApi {
   constructor(
     private readonly talosconfig: string,
@@ -72,6 +88,40 @@ export class NodeApi {
     return Boolean(etcd?.running && etcd.healthy);
   }
 
+  /** Whether it is, or has been, a member of an etcd. */
+  async hasEtcdData(): Promise<boolean> {
+    return (await this.call('list', '/var/lib/etcd/member')) !== undefined;
+  }
+
+  /** Whether its etcd has no data, and waits for a cluster to join. */
+  async awaitsEtcd(): Promise<boolean> {
+    return /^STATE +Preparing/m.test((await this.call('service', 'etcd')) ?? '') && !(await this.hasEtcdData());
+  }
+
+  /** After half an hour of waiting for a cluster, its etcd gives up until the next boot. */
+  async hasGivenUp(): Promise<boolean> {
+    return /^STATE +Failed/m.test((await this.call('service', 'etcd')) ?? '');
+  }
+
+  async reboot(): Promise<void> {
+    await demand(['reboot', '--wait=false', ...this.flags]);
+  }
+
+  async saveEtcd(file: string): Promise<void> {
+    await demand(['etcd', 'snapshot', file, ...this.flags]);
+  }
+
+  /** Begins to wipe all that it has written since it was installed, but for its configuration. */
+  async wipe(): Promise<void> {
+    const flags = ['--graceful=false', '--reboot', '--system-labels-to-wipe=EPHEMERAL', '--wait=false'];
+    await demand(['reset', ...flags, ...this.flags]);
+  }
+
+  async bootstrapFrom(file: string, hasChecksum: boolean): Promise<void> {
+    const flags = [`--recover-from=${file}`, ...(hasChecksum ? [] : ['--recover-skip-hash-check'])];
+    await demand(['bootstrap', ...flags, ...this.flags]);
+  }
+
   /** talosctl prints one indented JSON document after another. */
   private async specs<Spec>(...resource: string[]): Promise<Spec[] | undefined> {
     const text = await this.call('get', ...resource, '--output=json');
@@ -79,12 +129,25 @@ export class NodeApi {
   }
 
   private call(...args: string[]): Promise<string | undefined> {
+    return talosctl([...args, ...this.flags]);
+  }
+
+  private get flags(): string[] {
     const { address, endpoint } = this.target;
-    return talosctl([...args, `--talosconfig=${this.talosconfig}`, `--nodes=${address}`, `--endpoints=${endpoint}`]);
+    return [`--talosconfig=${this.talosconfig}`, `--nodes=${address}`, `--endpoints=${endpoint}`];
   }
 }
 
 async function talosctl(args: readonly string[]): Promise<string | undefined> {
   const { failed, stdout } = await execa('talosctl', args, { reject: false, timeout: PATIENCE_MS });
   return failed ? undefined : stdout;
+}
+
+/** Throws if it fails. Node's pipes are sockets, which cannot be opened as /dev/stdin or /dev/stdout, so `cat` stands between. */
+async function demand(args: readonly string[], input = ''): Promise<string> {
+  const script = ['-c', 'set -o pipefail; cat | talosctl "$@" | cat', 'bash', ...args];
+  const { failed, exitCode, stdout, stderr } = await execa('bash', script, { input, reject: false });
+  if (exitCode === 127) throw new SiteformError('for this, siteform needs the program talosctl, on PATH');
+  if (failed) throw new SiteformError(`talosctl ${args[0]} failed: ${stderr}`);
+  return stdout;
 }

@@ -67,8 +67,13 @@ export class ProxmoxApi {
   }
 
   /** As `put`. */
-  async post(path: string, params?: Params): Promise<void> {
-    await this.finish(await this.call('POST', path, params));
+  async post(path: string, params?: Params, timeoutS?: number): Promise<void> {
+    await this.finish(await this.call('POST', path, params), timeoutS);
+  }
+
+  /** As `put`. */
+  async delete(path: string): Promise<void> {
+    await this.finish(await this.call('DELETE', path));
   }
 
   /** Every VM, container and template that the credentials may audit, by rising VMID. */
@@ -108,7 +113,7 @@ export class ProxmoxApi {
     for (const [name, value] of Object.entries(params)) {
       if (value !== undefined) fields.append(name, String(typeof value === 'boolean' ? Number(value) : value));
     }
-    const body = method === 'GET' ? undefined : fields.toString();
+    const body = method === 'GET' || method === 'DELETE' ? undefined : fields.toString();
     const headers = body === undefined ? auth : { ...auth, 'content-type': 'application/x-www-form-urlencoded' };
     const reply = await send(url, { method, headers, body, dispatcher: this.dispatcher, timeoutS: this.timeoutS });
 
@@ -123,18 +128,21 @@ export class ProxmoxApi {
     return data;
   }
 
-  private async finish(answer: unknown): Promise<void> {
+  private async finish(answer: unknown, timeoutS = TASK_TIMEOUT_S): Promise<void> {
     if (typeof answer !== 'string' || !answer.startsWith('UPID:')) return;
     const [, node, , , , type, id] = answer.split(':');
     const task = `the Proxmox task ${type} ${id} on ${node}`;
-    for (const deadline = Date.now() + TASK_TIMEOUT_S * 1000; Date.now() < deadline; await sleep(500)) {
-      const path = `/nodes/${node}/tasks/${encodeURIComponent(answer)}/status`;
-      const { status, exitstatus = '' } = await this.get<{ status: string; exitstatus?: string }>(path);
+    const path = `/nodes/${node}/tasks/${encodeURIComponent(answer)}`;
+    for (const deadline = Date.now() + timeoutS * 1000; Date.now() < deadline; await sleep(500)) {
+      const { status, exitstatus = '' } = await this.get<{ status: string; exitstatus?: string }>(`${path}/status`);
       if (status === 'running') continue;
       if (/^(OK|WARNINGS)/.test(exitstatus)) return;
-      throw new ApiError(`${task} failed: ${exitstatus}`);
+      // A backup tells the cause only in its log.
+      const log = type === 'vzdump' ? await this.get<{ t: string }[]>(`${path}/log`, { limit: 5000 }) : [];
+      const cause = log.findLast(({ t }) => /^ERROR: Backup (of VM \d+|job) failed/.test(t))?.t.slice(7);
+      throw new ApiError(`${task} failed: ${cause ?? exitstatus}`);
     }
-    throw new ApiError(`${task} still runs after ${TASK_TIMEOUT_S / 60} minutes`);
+    throw new ApiError(`${task} still runs after ${timeoutS / 60} minutes`);
   }
 }
 

@@ -143,6 +143,21 @@ export class LiveCluster {
     return this.get(`/cluster/mapping/${kind}`);
   }
 
+  backupJobs(): Promise<readonly live.LiveBackupJob[] | undefined> {
+    return this.getIfAllowed('/cluster/backup');
+  }
+
+  /** The backup tasks that have ended on a node, the newest first. Without Sys.Audit there, only the caller's own. */
+  backupRuns(node: string): Promise<readonly { id?: string; status: string; starttime: number }[]> {
+    return this.get(`/nodes/${node}/tasks`, { typefilter: 'vzdump' });
+  }
+
+  /** The newest first. */
+  async snapshots(guest: live.GuestRef): Promise<live.LiveSnapshot[]> {
+    const all = await this.get<live.LiveSnapshot[]>(`${guestPath(guest)}/snapshot`);
+    return all.filter(({ name }) => name !== 'current').sort((a, b) => b.snaptime - a.snaptime);
+  }
+
   pools(): Promise<readonly live.LivePool[]> {
     return this.get('/pools');
   }

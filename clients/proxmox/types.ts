@@ -70,3 +70,32 @@ export interface LivePool {
   readonly poolid: string;
   readonly comment?: string;
 }
+
+export interface LiveBackupJob {
+  readonly id: string;
+  readonly enabled?: number;
+  readonly schedule?: string;
+  readonly storage?: string;
+  readonly mode?: string;
+  /** It has one of these three. The lists are joined by commas. */
+  readonly vmid?: string;
+  readonly pool?: string;
+  readonly all?: number;
+  readonly exclude?: string;
+  /** Limits it to the guests of one node. */
+  readonly node?: string;
+  readonly script?: string;
+  readonly tmpdir?: string;
+  readonly dumpdir?: string;
+  readonly fleecing?: unknown;
+  readonly 'exclude-path'?: unknown;
+  readonly 'notes-template'?: string;
+  readonly 'prune-backups'?: string | Readonly<Record<string, string | number>>;
+}
+
+export interface LiveSnapshot {
+  readonly name: string;
+  readonly description?: string;
+  /** In seconds since 1970. */
+  readonly snaptime: number;
+}
