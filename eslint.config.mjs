@@ -27,6 +27,7 @@ const OPERATIONS = {
   review: [],
   platforms: ['review'],
   deploy: ['state', 'doctor', 'review', 'platforms'],
+  recovery: ['review', 'platforms', 'deploy'],
 };
 
 /** A folder that is added beside these is closed to them until it is listed. */
@@ -99,7 +100,7 @@ export default defineConfig(
     { regex: '^node:fs$', importNamePattern: '^(?!read|exists|stat)', message: 'config/ writes nothing.' },
   ),
   banning(['constructs/**'], {
-    regex: '/config/(?!proxmox/spec/|hetzner/catalog|talos/(image|versions))',
+    regex: '/config/(?!proxmox/spec/|hetzner/catalog|talos/(image|key-names|versions))',
     allowTypeImports: true,
     message: 'A construct takes only types and specs from config/.',
   }),

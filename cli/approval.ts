@@ -1,5 +1,5 @@
 import { createInterface } from 'node:readline';
-import { SiteformError } from '../lib/errors';
+import { Declined, SiteformError } from '../lib/errors';
 import type { Approval } from '../operations/deploy/up';
 import { renderReview } from '../operations/review/render';
 import { usesColor } from './output';
@@ -12,8 +12,12 @@ export function askToApply(question: string, isConsent: (answer: string) => bool
     if (review.changes.length === 0) return;
     console.log();
     if (!isConsent((given ?? (await ask(question))).trim()))
-      throw new SiteformError('not confirmed, so nothing was changed');
+      throw new Declined('not confirmed, so nothing was changed');
   };
+}
+
+export function askYesOrNo(question: string, isGiven = false): Approval {
+  return askToApply(`${question} [y/N]`, (answer) => /^y(es)?$/i.test(answer), isGiven ? 'yes' : undefined);
 }
 
 async function ask(question: string): Promise<string> {

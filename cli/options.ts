@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 
 /** `--format`, with the first choice as its default. */
 export function formatOption(choices: readonly string[]): Option {
@@ -31,5 +31,28 @@ export function withWishes(command: Command): Command {
   return withClaims(command)
     .addOption(namesOption('--allow-destroy <name>', 'let this machine or volume lose its data'))
     .addOption(namesOption('--only <name>', 'keep to this machine or pattern, and what it needs'))
-    .addOption(namesOption('--rebuild <name>', 'make this machine anew; one that exists needs --allow-destroy too'));
+    .addOption(namesOption('--rebuild <name>', 'make this machine anew; one that exists needs --allow-destroy too'))
+    .option('--snapshot', 'take a snapshot of each guest before it is changed')
+    .option('--no-backup', 'take no last backup of a guest that loses data');
+}
+
+/** The flags of a command that may shut machines down. */
+export function withConsent(command: Command): Command {
+  return command
+    .option('-y, --yes', 'apply without asking')
+    .addOption(namesOption('--allow-power-cut <name>', 'cut the power of this machine if it does not shut down'))
+    .option('--no-verify', "do not wait for the clusters' nodes to be ready")
+    .option(
+      '--timeout <seconds>',
+      'how long to wait for them, and for a machine to shut down',
+      wholeNumber('Give a whole number of seconds.'),
+      600,
+    );
+}
+
+export function wholeNumber(advice: string): (text: string) => number {
+  return (text) => {
+    if (!/^\d+$/.test(text)) throw new InvalidArgumentError(advice);
+    return Number(text);
+  };
 }

@@ -1,7 +1,19 @@
 import colors from 'picocolors';
+import type { Redactor } from '../clients/secrets';
 import { type Diagnostic, hasErrors } from '../config/diagnostics/diagnostic';
 import { type DiagnosticFormat, renderDiagnostics } from '../config/diagnostics/render';
 import { count } from '../lib/wording';
+
+let redactor: Redactor | undefined;
+
+/** From now on, errors and findings are shown without these secrets. */
+export function hideInOutput(secrets: Redactor): void {
+  redactor = secrets;
+}
+
+export function printError(message: string): void {
+  console.error(`error: ${redactor?.redact(message) ?? message}`);
+}
 
 export function printDiagnostics(diagnostics: readonly Diagnostic[]): void {
   process.stderr.write(renderDiagnostics(diagnostics, 'text', usesColor(process.stderr)));
@@ -17,7 +29,8 @@ export function reportDiagnostics(
   format: DiagnosticFormat,
   summarize: (found: string) => string,
 ): void {
-  process.stdout.write(renderDiagnostics(diagnostics, format, usesColor(process.stdout)));
+  const shown = diagnostics.map((each) => ({ ...each, message: redactor?.redact(each.message) ?? each.message }));
+  process.stdout.write(renderDiagnostics(shown, format, usesColor(process.stdout)));
   if (hasErrors(diagnostics)) process.exitCode = 1;
   if (format !== 'text') return;
   const errors = diagnostics.filter(({ severity }) => severity === 'error').length;

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { loadEnv } from '../clients/env';
 import { SiteformError } from '../lib/errors';
+import { printError } from './output';
 import { version } from 'siteform/package.json';
 
 type AddCommand = (program: Command) => void;
@@ -32,7 +33,7 @@ export async function runProgram(commands: readonly AddCommand[]): Promise<void>
     if (error instanceof CommanderError) {
       process.exitCode = error.exitCode === 0 ? 0 : wrongUsage;
     } else if (error instanceof SiteformError || (error instanceof Error && 'syscall' in error)) {
-      console.error(`error: ${error.message}`);
+      printError(error.message);
       process.exitCode = error instanceof SiteformError && error.exitCode === 2 ? wrongUsage : 1;
     } else {
       throw error;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { requireSite } from '../sites';
+import { openSite } from '../open-site';
 
 const COMMANDS = [
   ['kubeconfig', "print the administrator's kubeconfig of a Talos or k3s cluster", 'fetchKubeconfig'],
@@ -14,7 +14,7 @@ export function addCredentials(program: Command): void {
       .argument('<site>')
       .argument('[cluster]', "the cluster's name (default: the only one)")
       .action(async (siteName: string, cluster: string | undefined) => {
-        const site = requireSite(program, siteName);
+        const site = await openSite(program, siteName);
         const credentials = await import('../../operations/deploy/credentials');
         process.stdout.write(await credentials[fetch](site, cluster));
       });

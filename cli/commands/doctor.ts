@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { DIAGNOSTIC_FORMATS, type DiagnosticFormat } from '../../config/diagnostics/render';
+import { enter } from '../open-site';
 import { formatOption } from '../options';
 import { reportDiagnostics } from '../output';
 import { loadSites } from '../sites';
@@ -12,6 +13,7 @@ export function addDoctor(program: Command): void {
     .addOption(formatOption(DIAGNOSTIC_FORMATS))
     .action(async (name: string, { format }: { format: DiagnosticFormat }) => {
       const [{ site, diagnostics: offline = [] } = {}] = loadSites(program, [name]);
+      if (site) await enter(site);
       // The warnings of a site that loads are left to `check`.
       const diagnostics = site ? await (await import('../../operations/doctor')).examine(site) : offline;
       reportDiagnostics(diagnostics, format, (found) =>

@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Wishes } from '../../operations/platforms/platform';
 import { askToApply } from '../approval';
+import { openSite } from '../open-site';
 import { outOption, withClaims } from '../options';
-import { requireSite } from '../sites';
 
 export function addDown(program: Command): void {
   withClaims(program.command('down'))
@@ -11,7 +11,7 @@ export function addDown(program: Command): void {
     .option('--confirm <site>', "the site's name, in place of typing it")
     .addOption(outOption())
     .action(async (name: string, { confirm, ...options }: Wishes & { confirm?: string; out: string }) => {
-      const site = requireSite(program, name);
+      const site = await openSite(program, name);
       const question = `This cannot be undone. Type the site's name, ${site.name}, to go on:`;
       const { down } = await import('../../operations/deploy/down');
       await down(

@@ -1,8 +1,10 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { loadSite } from '../../config/load';
+import { join } from 'node:path';
+import { loadSite, secretsIn } from '../../config/load';
 import { SiteformError } from '../../lib/errors';
 import { shownPath } from '../../lib/shown-path';
 import { count } from '../../lib/wording';
+import { enterFolder } from '../open-site';
 import { printDiagnostics } from '../output';
 import { sitesDirOf } from '../sites';
 
@@ -42,6 +44,7 @@ export function addImport(program: Command): void {
     .action(async (name: string, { vmid: vmids, pool: pools, tag: tags, ...connection }: Options) => {
       const { ApiError, ProxmoxApi } = await import('../../clients/proxmox/api');
       const { importSite } = await import('../../operations/import');
+      await enterFolder(secretsIn(join(sitesDirOf(program), name)));
       const api = new ProxmoxApi(connection);
       const { dir, guests, notes } = await importSite(api, sitesDirOf(program), name, { vmids, pools, tags }).catch(
         (error: unknown) => {

@@ -1,3 +1,4 @@
+import { addBackup } from './backup';
 import { addCheck } from './check';
 import { addCi } from './ci';
 import { addCredentials } from './credentials';
@@ -7,9 +8,11 @@ import { addExplain } from './explain';
 import { addImport } from './import';
 import { addInit } from './init';
 import { addInventory } from './inventory';
+import { addKeys } from './keys';
 import { addMoveState } from './move-state';
 import { addPlan } from './plan';
 import { addReport } from './report';
+import { addRestore } from './restore';
 import { addSchemas } from './schemas';
 import { addStep } from './step';
 import { addSynth } from './synth';
@@ -24,12 +27,15 @@ export const COMMANDS = [
   addPlan,
   addUp,
   addDown,
+  addBackup,
+  addRestore,
   addReport,
   addDoctor,
   addImport,
   addInventory,
   addStep,
   addCredentials,
+  addKeys,
   addMoveState,
   addSchemas,
   addCi,

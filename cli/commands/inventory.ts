@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import type { Site } from '../../config/model';
 import { SiteformError } from '../../lib/errors';
 import { lateAddressesIn, type MachineValues } from '../../steps/runner/late';
-import { requireSite } from '../sites';
+import { openSite } from '../open-site';
 
 export function addInventory(program: Command): void {
   program
@@ -11,7 +11,7 @@ export function addInventory(program: Command): void {
     .description("print a site's Ansible inventory, with the addresses that Terraform knows")
     .argument('<site>')
     .action(async (name: string) => {
-      const site = requireSite(program, name);
+      const site = await openSite(program, name);
       const { inventoryOf, knownHostsOf, manifestOf } = await import('../../steps/inventory');
       const { forgetRebuiltMachines } = await import('../../steps/runner/known-hosts');
       const manifest = manifestOf(site);

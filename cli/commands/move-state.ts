@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { findSites } from '../../config/folder/find';
-import { loadSite } from '../../config/load';
+import { loadSite, secretsIn } from '../../config/load';
 import { STATE_NOT_MOVED } from '../../config/state/rules';
 import { SiteformError } from '../../lib/errors';
+import { enterFolder } from '../open-site';
 import { outOption } from '../options';
 import { printDiagnostics } from '../output';
 import { sitesDirOf } from '../sites';
@@ -21,6 +22,7 @@ export function addMoveState(program: Command): void {
       printDiagnostics(errors);
       if (errors.length > 0) throw new SiteformError(`the site \`${name}\` has errors`);
 
+      await enterFolder(secretsIn(dir));
       const { engineName } = await import('../../clients/programs');
       const { moveState } = await import('../../operations/state/move');
       const workspace = { name, dir, outDir: out, engine: engineName() };

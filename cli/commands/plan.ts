@@ -4,9 +4,9 @@ import type { Site } from '../../config/model';
 import type { Wishes } from '../../operations/platforms/platform';
 import { renderReview, REVIEW_FORMATS, type ReviewFormat } from '../../operations/review/render';
 import type { Review } from '../../operations/review/review';
+import { openSite } from '../open-site';
 import { formatOption, outOption, withWishes } from '../options';
 import { usesColor } from '../output';
-import { requireSite } from '../sites';
 
 interface Options extends Wishes {
   readonly out: string;
@@ -26,7 +26,7 @@ export function addPlan(program: Command): void {
     .option('--detailed-exitcode', 'exit with 2 if anything would change')
     .addOption(outOption())
     .action(async (name: string, options: Options) => {
-      const { review, redactor } = await reviewOf(requireSite(program, name), options);
+      const { review, redactor } = await reviewOf(await openSite(program, name), options);
       process.stdout.write(renderReview(review, options.format, redactor, usesColor(process.stdout)));
       if (review.refusals.length > 0) process.exitCode = 1;
       else if (options.detailedExitcode && review.changes.length > 0) process.exitCode = 2;

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { enter } from '../open-site';
 import { requireSite } from '../sites';
 
 interface Options {
@@ -17,6 +18,7 @@ export function addStep(program: Command): void {
     .action(async (siteName: string, name: string | undefined, { limit, check }: Options) => {
       const site = requireSite(program, siteName);
       if (name !== undefined) {
+        await enter(site);
         const { runSiteStep } = await import('../../operations/deploy/run-step');
         return runSiteStep(site, name, { limit: limit?.split(','), check });
       }

@@ -14,11 +14,10 @@ export async function planJob(sitesDir: string, env: NodeJS.ProcessEnv): Promise
     console.log('This pull request comes from a fork, so nothing is planned.');
     return true;
   }
-  const runner = new Runner(sitesDir, env);
   const { changed, removed } = await changedSites(sitesDir, pullRequest.baseCommit);
   const plans: SitePlan[] = [];
   for (const site of changed.filter((name) => isLive(name, env))) {
-    const plan = await planSite(site, runner);
+    const plan = await planSite(site, sitesDir, env);
     console.log([plan.review, plan.failure].filter(Boolean).join('\n'));
     plans.push(plan);
   }
@@ -31,9 +30,19 @@ export async function planJob(sitesDir: string, env: NodeJS.ProcessEnv): Promise
   return plans.every(({ failure }) => failure === undefined);
 }
 
-async function planSite(site: string, runner: Runner): Promise<SitePlan> {
-  const obstacle = obstacleTo(site, runner.sitesDir);
-  if (obstacle) return { site, review: '', failure: obstacle };
+/** A runner for a site, or why there can be none. */
+async function runnerFor(site: string, sitesDir: string, env: NodeJS.ProcessEnv): Promise<Runner | string> {
+  try {
+    return obstacleTo(site, sitesDir) ?? (await Runner.for(sitesDir, site, env));
+  } catch (error) {
+    if (error instanceof SiteformError) return error.message;
+    throw error;
+  }
+}
+
+async function planSite(site: string, sitesDir: string, env: NodeJS.ProcessEnv): Promise<SitePlan> {
+  const runner = await runnerFor(site, sitesDir, env);
+  if (typeof runner === 'string') return { site, review: '', failure: runner };
   const { stdout, stderr, failed } = await runner.capture(['plan', site, '--format', 'markdown', '--one-at-a-time']);
   return { site, review: stdout, failure: failed ? stderr : undefined };
 }
@@ -48,21 +57,20 @@ export interface DeployOptions {
 export async function deployJob(sitesDir: string, env: NodeJS.ProcessEnv, options: DeployOptions): Promise<boolean> {
   if (env.GITHUB_EVENT_NAME?.startsWith('pull_request')) throw new SiteformError('a pull request is never deployed');
   const sites = liveSites(sitesDir, env, options.site);
-  const runner = new Runner(sitesDir, env);
   const allowed = options.allowDestroy.map((name) => `--allow-destroy=${name}`);
-  return withSshKey(env.SITEFORM_SSH_KEY, (agent) =>
-    forEachSite(sites, sitesDir, async (site) => {
-      if (!(await runner.show(['up', site, '--yes', ...allowed], agent))) return 'was not deployed';
-      const settled = await runner.show(['plan', site, '--detailed-exitcode']);
-      return settled ? undefined : 'was deployed, but does not match its files';
-    }),
-  );
+  return forEachSite(sites, sitesDir, env, async (site, runner) => {
+    const isDeployed = await withSshKey(runner.sshKey, (agent) =>
+      runner.show(['up', site, '--yes', ...allowed], agent),
+    );
+    if (!isDeployed) return 'was not deployed';
+    const settled = await runner.show(['plan', site, '--detailed-exitcode']);
+    return settled ? undefined : 'was deployed, but does not match its files';
+  });
 }
 
 /** Compares every live site with its files, and changes nothing. */
 export function driftJob(sitesDir: string, env: NodeJS.ProcessEnv): Promise<boolean> {
-  const runner = new Runner(sitesDir, env);
-  return forEachSite(liveSites(sitesDir, env), sitesDir, async (site) => {
+  return forEachSite(liveSites(sitesDir, env), sitesDir, env, async (site, runner) => {
     const matches = await runner.show(['plan', site, '--detailed-exitcode']);
     return matches ? undefined : 'differs from its files, or could not be planned';
   });
@@ -72,13 +80,15 @@ export function driftJob(sitesDir: string, env: NodeJS.ProcessEnv): Promise<bool
 async function forEachSite(
   sites: readonly string[],
   sitesDir: string,
-  work: (site: string) => Promise<string | undefined>,
+  env: NodeJS.ProcessEnv,
+  work: (site: string, runner: Runner) => Promise<string | undefined>,
 ): Promise<boolean> {
   if (sites.length === 0) console.log('No site is live: name them in the repository variable SITEFORM_LIVE_SITES.');
   let passed = true;
   for (const site of sites) {
-    const obstacle = obstacleTo(site, sitesDir);
-    const failure = obstacle ?? (await work(site).then((problem) => problem && `\`${site}\` ${problem}`));
+    const runner = await runnerFor(site, sitesDir, env);
+    const failure =
+      typeof runner === 'string' ? runner : await work(site, runner).then((what) => what && `\`${site}\` ${what}`);
     console.log(failure ? `::error::${failure}` : `\`${site}\` matches its files.`);
     passed &&= !failure;
   }

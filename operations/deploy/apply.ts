@@ -23,9 +23,11 @@ export async function applyProposal(proposal: Proposal, options?: ApplyOptions):
   const { planner, draft, review } = proposal;
   const { session, surveys } = planner;
   for (const survey of surveys) await survey.recheck?.(review.changes);
+  for (const survey of surveys) await survey.safeguard?.();
   if (draft) await session.engine.pushState(draft);
   try {
-    const hasBegun = options !== undefined && (await prepare(proposal, options));
+    const isPrepared = options !== undefined && (await prepare(proposal, options));
+    const hasBegun = (await clearTheWay(proposal)) || isPrepared;
     // Even a plan with no changes is applied: that records outputs, and writes the state under a new passphrase.
     const destroy = session.command === 'down';
     await applyWithProgress(session, draft || hasBegun ? await planPart(proposal, { destroy }) : proposal.plan);
@@ -55,6 +57,18 @@ async function prepare(proposal: Proposal, options: ApplyOptions): Promise<boole
   if (edited.length > 0) await planner.mend(edited);
   await options.clusters.beforeLosing(review.changes.filter(deletes));
   return turns.length + edited.length > 0;
+}
+
+/** Changes what the removal of a machine would disturb. Returns whether there was any. */
+async function clearTheWay(proposal: Proposal): Promise<boolean> {
+  const { changes } = proposal.review;
+  const { session } = proposal.planner;
+  const { things } = session;
+  const targets = changes.map(({ address }) => address).filter((address) => things.at(address).kind.precedesRemovals);
+  if (targets.length === 0 || !changes.some((change) => deletes(change) && things.isMachine(change.address)))
+    return false;
+  await applyWithProgress(session, await planPart(proposal, { targets, destroy: session.command === 'down' }));
+  return true;
 }
 
 /** Makes the mappings, images and storages that existing machines are about to use, while those still run. */

@@ -35,7 +35,7 @@ export class Clusters {
   async leave(turn: Turn): Promise<Rejoin> {
     const { cluster, machine, isVoter, change } = turn;
     // A voter that is off may be what keeps the API from answering.
-    if (cluster === undefined || !change.interruption) return async () => {};
+    if (cluster === undefined || cluster === this.proposal.recovering || !change.interruption) return async () => {};
     if (isVoter) await this.requireQuorum(cluster, [machine.name]);
 
     // Nothing waits for a node that was not up before.
@@ -58,10 +58,10 @@ export class Clusters {
 
   /** Before the apply that destroys or replaces machines. */
   async beforeLosing(changes: readonly Change[]): Promise<void> {
-    const { planner, voters, down } = this.proposal;
+    const { planner, voters, down, recovering } = this.proposal;
     const { things, site } = planner.session;
     const lost = changes.filter(({ address }) => things.isMachine(address)).map(({ name }) => name);
-    for (const { name } of kubernetesClusters(site)) {
+    for (const { name } of kubernetesClusters(site).filter((each) => each.name !== recovering)) {
       const going = voters[name]?.filter((voter) => lost.includes(voter)) ?? [];
       if (going.some((voter) => !down.includes(voter))) await this.requireQuorum(name, going);
     }
@@ -72,8 +72,11 @@ export class Clusters {
     if (!this.verifies) return;
     const { review, planner, down, waking } = this.proposal;
     const { things } = planner.session;
+    // One that is gone counts as down, until it is made anew.
+    const made = review.changes.filter(({ action }) => action === 'create' || action === 'replace');
+    const staysDown = down.filter((name) => !waking.includes(name) && !made.some((change) => change.name === name));
     const isOff = (machine: Machine): boolean =>
-      ('started' in machine && !machine.started) || (down.includes(machine.name) && !waking.includes(machine.name));
+      ('started' in machine && !machine.started) || staysDown.includes(machine.name);
     const isPlanned = ({ name }: Machine): boolean =>
       planner.scope.targets?.some((address) => things.at(address).declared?.machine === name) ?? true;
     const running = members.filter((machine) => !isOff(machine) && isPlanned(machine));

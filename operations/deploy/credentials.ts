@@ -22,7 +22,12 @@ export async function fetchTalosconfig(site: Site, name?: string, outputs?: Outp
   return fromState(site, choose(site.talos?.clusters ?? [], name, 'Talos cluster', site), 'talosconfig', outputs);
 }
 
-function choose(clusters: readonly Cluster[], name: string | undefined, kind: string, site: Site): Cluster {
+export function choose<T extends Cluster>(
+  clusters: readonly T[],
+  name: string | undefined,
+  kind: string,
+  site: Site,
+): T {
   if (clusters.length === 0) throw new SiteformError(`the site \`${site.name}\` has no ${kind}`, 2);
   const [chosen, another] = clusters.filter((cluster) => name === undefined || cluster.name === name);
   if (chosen && !another) return chosen;

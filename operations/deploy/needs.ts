@@ -32,7 +32,7 @@ export function requireNeeds(site: Site, command: Command, variables: readonly s
   if (missing.length === 0) return;
   const list = missing.map((need) => `  - ${need}`).join('\n');
   throw new SiteformError(
-    `to ${command === 'plan' ? 'plan' : 'change'} \`${site.name}\`, siteform needs\n${list}\nVariables may be set in .env.`,
+    `to ${command === 'plan' ? 'plan' : 'change'} \`${site.name}\`, siteform needs\n${list}\nVariables may be set in .env, or in the site's secrets.sops.yaml.`,
   );
 }
 

@@ -3,7 +3,7 @@ import type { Stack } from '../../clients/engine/stack';
 import { emptyState, instancesIn, type State } from '../../clients/engine/state';
 import { LEDGER, ownershipOf } from '../../config/state/ledger';
 import { PLATFORMS } from '../platforms';
-import type { Controls, Scene, Survey, Wishes } from '../platforms/platform';
+import type { Controls, Platform, Scene, Survey, Wishes } from '../platforms/platform';
 import type { Change } from '../review/changes';
 import { type Ledger, ledgerIn, planLedger, refuseCopy, writeLedger } from './ledger';
 import { type Scope, scopeOf } from './scope';
@@ -17,6 +17,20 @@ export interface PlanOptions {
   readonly destroy?: boolean;
   /** More to alter in the stack. */
   readonly alter?: (stack: Stack) => void;
+}
+
+/** Reads the state, and gives each platform its view of the command. */
+export async function setScene(
+  session: Session,
+  wishes: Wishes,
+): Promise<{ state: State; sceneOf(platform: Platform): Scene }> {
+  const { site, things, stack, command, scratch } = session;
+  const state = (await session.engine.pullState()) ?? emptyState();
+  const ledger = ledgerIn(state);
+  if (!wishes.claimState) refuseCopy(site, ledger);
+  const rehearse: Scene['rehearse'] = async (own) => (await session.plan(own, [], emptyState())).json;
+  const common = { ...wishes, command, site, things, stack, state, scratch, rehearse };
+  return { state, sceneOf: ({ name }) => ({ ...common, page: ledger?.pages?.[name] }) };
 }
 
 /** Makes the plans of one command, each as the platforms have tailored it, and keeps the state in step. */
@@ -37,25 +51,10 @@ export class Planner {
   }
 
   static async observe(session: Session, wishes: Wishes): Promise<Planner> {
-    const { site, things, stack, command, scratch } = session;
-    const state = (await session.engine.pullState()) ?? emptyState();
-    const ledger = ledgerIn(state);
-    if (!wishes.claimState) refuseCopy(site, ledger);
-    const rehearse: Scene['rehearse'] = async (own) => (await session.plan(own, [], emptyState())).json;
+    const { state, sceneOf } = await setScene(session, wishes);
     const surveys = new Map<string, Survey>();
     for (const platform of PLATFORMS) {
-      const page = ledger?.pages?.[platform.name];
-      const survey = await platform.observe({
-        ...wishes,
-        command,
-        site,
-        things,
-        stack,
-        state,
-        page,
-        scratch,
-        rehearse,
-      });
+      const survey = await platform.observe(sceneOf(platform));
       if (survey) surveys.set(platform.name, survey);
     }
     return new Planner(session, state, surveys, wishes);
@@ -66,7 +65,7 @@ export class Planner {
     for (const survey of this.surveys) survey.tailor?.(stack);
     planLedger(stack, this.ledger());
     alter?.(stack);
-    if (destroy) return this.session.plan(stack, ['-destroy'], draft);
+    if (destroy) return this.session.plan(stack, ['-destroy', ...(targets ?? []).map((at) => `-target=${at}`)], draft);
 
     const rebuilt = this.scope.rebuilt.filter((address) => targets?.includes(address) ?? true);
     const flags = rebuilt.map((address) => `-replace=${address}`);

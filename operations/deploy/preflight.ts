@@ -17,7 +17,10 @@ export async function preflight(
 ): Promise<{ refusals: Objection[]; warnings: string[] }> {
   const { site } = things;
   const isMachine = ({ address }: Change): boolean => things.isMachine(address);
-  const made = changes.filter(({ action }) => action === 'create' || action === 'replace');
+  const isNew = (change: Change): boolean =>
+    ['create', 'replace'].includes(change.action) ||
+    (change.action === 'adopt' && Boolean(things.at(change.address).declared?.serves));
+  const made = changes.filter(isNew);
   const changed = changes.filter((change) => change.action === 'change' && isMachine(change));
   const namesOf = (some: readonly Change[]): Set<string> => new Set(some.map(({ name }) => name));
   const [anew, others] = [namesOf(made.filter(isMachine)), namesOf(made.filter((change) => !isMachine(change)))];

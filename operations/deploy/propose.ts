@@ -30,6 +30,7 @@ export interface Proposal {
   /** The machines that exist and do not run, and those of them that the plan starts. */
   readonly down: readonly string[];
   readonly waking: readonly string[];
+  readonly recovering?: string;
 }
 
 /** Observes the platforms, plans from the state as they would mend it, and has them judge the plan. */
@@ -64,12 +65,12 @@ export async function propose(session: Session, options: Wishes & Permissions): 
   const foreseen = command === 'down' ? undefined : await preflight(things, changes);
   const review = reviewPlan(things, plan.json, {
     ...options,
-    changes,
+    changes: changes.map((change) => (change.losses.length > 0 ? { backup: 'no backup', ...change } : change)),
     refusals: [
       ...all(({ refusals }) => refusals),
       ...scope.objectionsTo(changes),
       ...(foreseen?.refusals ?? []),
-      ...(command === 'down' ? [] : objectionsToSaving(site, state)),
+      ...(command === 'down' ? [] : objectionsToSaving(site, draft ?? state)),
     ],
     warnings: [
       ...repairs.flatMap(({ message }) => message ?? []),
@@ -80,13 +81,13 @@ export async function propose(session: Session, options: Wishes & Permissions): 
     ],
     protectedByHand: all(({ protectedByHand }) => protectedByHand),
     electorate: {
-      before: voters,
+      before: Object.fromEntries(Object.entries(voters).filter(([name]) => name !== options.recovering)),
       after: Object.fromEntries(staying.map(({ name, voters }) => [name, voters.map(({ machine }) => machine.name)])),
       // `up` starts a voter before it takes another down.
       down: down.filter((name) => !options.oneAtATime || !waking.includes(name)),
     },
   });
-  return { planner, plan, draft, review, voters, down, waking };
+  return { planner, plan, draft, review, voters, down, waking, recovering: options.recovering };
 }
 
 async function planMended(planner: Planner): Promise<{ plan: SavedPlan; draft?: State; repairs: readonly Repair[] }> {
@@ -103,10 +104,15 @@ async function planMended(planner: Planner): Promise<{ plan: SavedPlan; draft?: 
   // Only a plan to create shows what the state has lost. But a site that can no longer be deployed can still be taken down.
   const isDown = session.command === 'down';
   const canDoWithout = isDown && !surveys.some(({ hasLostMachines }) => hasLostMachines);
-  const first = await plan(false).catch((error) => (canDoWithout ? undefined : Promise.reject(error)));
-  const recovered = first ? await Promise.all(surveys.map((survey) => survey.recover?.(first.json) ?? [])) : [];
-  repairs.push(...recovered.flat());
-  const last = first && !isDown && recovered.flat().length === 0 ? first : await plan(isDown);
+  const toCreate = (): Promise<SavedPlan | undefined> =>
+    plan(false).catch((error) => (canDoWithout ? undefined : Promise.reject(error)));
+  let [latest, mended] = [await toCreate(), repairs.length];
+  for (const survey of surveys.filter(({ recover }) => recover)) {
+    // A cluster is looked for on the machines that have just been taken back.
+    if (latest && repairs.length > mended) [latest, mended] = [await toCreate(), repairs.length];
+    if (latest) repairs.push(...((await survey.recover?.(latest.json)) ?? []));
+  }
+  const last = latest && !isDown && repairs.length === mended ? latest : await plan(isDown);
   const isOutdated = surveys.map((survey) => survey.learn?.(last.json)).includes(true);
   return { plan: isOutdated ? await plan(isDown) : last, draft: draftOf(state, repairs), repairs };
 }

@@ -12,7 +12,7 @@ import type { Objection } from '../review/objection';
 const FOLDERS = { kubeconfig: '.kube', talosconfig: '.talos' } as const;
 type Credentials = keyof typeof FOLDERS;
 
-function fileOf(kind: Credentials, cluster: string): string {
+export function fileOf(kind: Credentials, cluster: string): string {
   return join(homedir(), FOLDERS[kind], `${cluster}.yaml`);
 }
 
@@ -47,7 +47,7 @@ export function objectionsToSaving(site: Site, state: State): Objection[] {
       reason: 'talosconfig',
       name,
       message: `${file} is for a cluster whose keys are not in the state, and may be the last way to them`,
-      help: 'if that cluster still runs, restore its state; otherwise move the file away',
+      help: `if that cluster still runs, \`siteform keys ${site.name} ${name}\` fetches them; otherwise move the file away`,
     };
   });
 }

@@ -13,7 +13,7 @@ import type { Things } from '../review/things';
 export interface Scope {
   /** Absent if it is everything. */
   readonly targets?: readonly string[];
-  /** The machines to replace. */
+  /** What to replace. */
   readonly rebuilt: readonly string[];
   readonly warnings: readonly string[];
   /** Alters a stack so that no machine but the targets changes, and returns the flags for its plan. */
@@ -38,10 +38,14 @@ export function scopeOf(
   things: Things,
   recorded: readonly string[],
   held: ReadonlyMap<string, string>,
-  { only, rebuild }: Wishes,
+  { only, rebuild, restored = [], recovering, replace = [] }: Wishes,
 ): Scope {
   const machines = new Set(whole.addresses.filter((address) => things.isMachine(address)));
-  const rebuilt = [...machines].filter((address) => isNamed(things.at(address).name, rebuild));
+  const remade = [...machines].filter((address) => isNamed(things.at(address).name, rebuild));
+  const setsUp = (address: string): boolean =>
+    restored.some((name) => `machine ${name}` in ((whole.block(address)?.triggers ?? {}) as object));
+  const again = whole.addresses.filter((address) => setsUp(address) || replace.includes(address));
+  const rebuilt = [...remade, ...again];
   const narrow = (stack: Stack, targets: readonly string[]): string[] => {
     const others = new Set([...machines].filter((address) => !targets.includes(address)));
     // Machines wait for each other only to spare a storage's lock.
@@ -55,7 +59,13 @@ export function scopeOf(
   graph.bypass(machines, machines);
   const waiting = graph.dependents(held.keys());
   const isChosen = (address: string): boolean => only?.includes(things.at(address).declared?.machine ?? '') ?? true;
-  const chosen = [...whole.addresses.filter(isChosen), ...graph.dependents(rebuilt)];
+  const isRestored = (address: string): boolean => {
+    const { name, declared } = things.at(address);
+    return (machines.has(address) ? [{ name }] : (declared?.serves ?? [])).some((each) => isNamed(each.name, restored));
+  };
+  // What follows a voter would wait for its cluster.
+  const renewed = [...(recovering === undefined ? remade : []), ...whole.addresses.filter(isRestored)];
+  const chosen = [...whole.addresses.filter(isChosen), ...again, ...renewed, ...graph.dependents(renewed)];
   // A machine that leaves may have to be taken out of its cluster first, by a step that cannot run now.
   const mayRemove = !only && ![...waiting].some((address) => address.startsWith('terraform_data.removal-'));
   const renamed = new Set(whole.json.moved?.map(({ from }) => from));
@@ -75,7 +85,7 @@ export function scopeOf(
     objectionsTo: (changes) =>
       changes
         .filter(({ address, action }) => machines.has(address) && ['replace', 'create'].includes(action))
-        .filter(({ address }) => recorded.includes(address))
+        .filter(({ address }) => recovering === undefined && recorded.includes(address))
         .filter(({ address }) => [...graph.dependents([address])].some((each) => !planned.has(each)))
         .map(({ name, cause }) => ({
           reason: 'held',

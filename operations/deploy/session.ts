@@ -9,7 +9,7 @@ import { ApiError } from '../../clients/http';
 import { engineName } from '../../clients/programs';
 import { Redactor } from '../../clients/secrets';
 import type { Site } from '../../config/model';
-import { SiteformError } from '../../lib/errors';
+import { Declined, SiteformError } from '../../lib/errors';
 import { stackFile, synthesize } from '../../stacks/synth';
 import { KINDS } from '../platforms';
 import type { Command } from '../platforms/platform';
@@ -107,7 +107,7 @@ export class Session {
 
   /** Without secrets, and with a way forward where a tool has failed. */
   private explained(error: unknown): unknown {
-    if (!(error instanceof SiteformError)) return error;
+    if (!(error instanceof SiteformError) || error instanceof Declined) return error;
     const isOfTool = error instanceof EngineError || error instanceof ApiError;
     const advice = `\nOnce that is put right, run \`siteform ${this.command} ${this.site.name}\` again.`;
     return new SiteformError(this.redactor.redact(error.message) + (isOfTool ? advice : ''), error.exitCode);

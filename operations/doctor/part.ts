@@ -6,9 +6,10 @@ import type { Guest, PciMapping, Proxmox, UsbMapping } from '../../config/proxmo
 export function partOf(site: Site, machines: ReadonlySet<string>, made: ReadonlySet<string>): Site {
   const guests = site.proxmox?.guests.filter(({ name }) => machines.has(name)) ?? [];
   const servers = site.hetzner?.servers.filter(({ name }) => machines.has(name)) ?? [];
+  const hasPart = guests.length > 0 || site.proxmox?.backups.some(({ name }) => made.has(name));
   return {
     ...site,
-    proxmox: site.proxmox && guests.length > 0 ? withOnly(site.proxmox, guests, made) : undefined,
+    proxmox: site.proxmox && hasPart ? withOnly(site.proxmox, guests, made) : undefined,
     hetzner: site.hetzner && servers.length > 0 ? { ...site.hetzner, servers } : undefined,
   };
 }
@@ -38,5 +39,6 @@ function withOnly(proxmox: Proxmox, chosen: readonly Guest[], made: ReadonlySet<
     pciMappings: used(proxmox.pciMappings, 'pci'),
     usbMappings: used(proxmox.usbMappings, 'usb'),
     pools: proxmox.pools.filter((pool) => made.has(pool)),
+    backups: proxmox.backups.filter(({ name }) => made.has(name)),
   };
 }

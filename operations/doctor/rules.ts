@@ -4,6 +4,7 @@ import { BAD_CREDENTIALS, NO_ANSWER, UNTRUSTED_CERTIFICATE } from './connection'
 import { EXAMPLE_KEY } from './example-key';
 import { hetznerRules } from './hetzner';
 import { accessRules } from './proxmox/access';
+import { backupRules } from './proxmox/backups';
 import { deviceRules } from './proxmox/devices';
 import { guestRules } from './proxmox/guests';
 import { nodeRules } from './proxmox/nodes';
@@ -17,6 +18,7 @@ export const clusterRules = [
   ...deviceRules,
   ...guestRules,
   ...templateRules,
+  ...backupRules,
 ];
 
 /** Every rule that `doctor` can name. */

@@ -6,6 +6,7 @@ import { isOn, parseProperties } from '../../clients/proxmox/properties';
 import { SiteformError } from '../../lib/errors';
 import { shownPath } from '../../lib/shown-path';
 import { readAvailability } from './availability';
+import { whyLeftOut } from './backups';
 import { readContainer } from './container';
 import type { Draft } from './draft';
 import { hasQdevice, readMappings, readNodes, readStorages, unmappedDevices } from './infrastructure';
@@ -64,6 +65,10 @@ async function readCluster(
 
   await Promise.all(drafts.map((draft) => readGuest(draft, live)));
   notes.push(...(await readAvailability(drafts, live)));
+  const jobs = await live.backupJobs();
+  if (!jobs) notes.push('backup jobs are not read: that takes Sys.Audit on /');
+  for (const job of jobs?.filter(whyLeftOut) ?? [])
+    notes.push(`the backup job ${job.id} is not imported: ${whyLeftOut(job)}`);
   const isWholeCluster = seesAll && drafts.length === (await live.guests()).filter(({ template }) => !template).length;
   const mappings = async (kind: 'pci' | 'usb'): Promise<Map<string, unknown>> =>
     new Map(Object.entries(await readMappings(kind, live, drafts, isWholeCluster)));
@@ -80,6 +85,7 @@ async function readCluster(
     storages: await readStorages(live),
     mappings: { pci_mappings: await mappings('pci'), usb_mappings: await mappings('usb') },
     drafts: new Set(drafts),
+    jobs: new Set(jobs),
     notes,
   };
 }

@@ -38,7 +38,7 @@ export async function readStorages(live: LiveCluster): Promise<Settings | undefi
   const found = await Promise.all(
     nodes.map(async (node) => (await live.storages(node)).map((one) => ({ ...one, node }))),
   );
-  const useful = found.flat().filter(({ content }) => /images|rootdir|iso|vztmpl|snippets|import/.test(content));
+  const useful = found.flat().filter(({ content }) => /images|rootdir|iso|vztmpl|snippets|import|backup/.test(content));
 
   const storages: Settings = {};
   for (const [name, copies] of [...groupBy(useful, ({ storage }) => storage)].sort(byKey)) {

@@ -52,6 +52,11 @@ function concede(sketch: Sketch, { path: [section, name = '', key = ''], message
     sketch.notes.push(`the mapping ${name} is not imported: ${message}`);
     return sketch.mappings[mappings].delete(name);
   }
+  const job = [...sketch.jobs].find(({ id }) => section === 'backups' && id === name);
+  if (job) {
+    sketch.notes.push(`the backup job ${name} is not imported: ${message}`);
+    return sketch.jobs.delete(job);
+  }
   const draft = [...sketch.drafts].find((each) => each.section === section && each.name === name);
   if (!draft) return false;
 

@@ -1,4 +1,6 @@
+import type { LiveBackupJob } from '../../clients/proxmox/types';
 import { mapRecord } from '../../lib/records';
+import { backupsOf } from './backups';
 import { compact, type Draft, type Settings, unlessEmpty } from './draft';
 
 export const GUEST_SECTIONS = ['vms', 'containers'] as const;
@@ -14,12 +16,13 @@ export interface Sketch {
   readonly storages?: Settings;
   readonly mappings: Record<(typeof MAPPING_SECTIONS)[number], Map<string, unknown>>;
   readonly drafts: Set<Draft>;
+  readonly jobs: Set<LiveBackupJob>;
   /** What concerns no guest of the site. */
   readonly notes: string[];
 }
 
 /** The file with every setting spelt out. */
-export function fileOf({ cluster, nodes, storages, mappings, drafts }: Sketch): SiteFile {
+export function fileOf({ cluster, nodes, storages, mappings, drafts, jobs }: Sketch): SiteFile {
   const all = [...drafts].map((draft) => ({ draft, settings: draft.settings }));
   const guests = GUEST_SECTIONS.map((section) => {
     const own = all.filter(({ draft }) => draft.section === section);
@@ -31,6 +34,7 @@ export function fileOf({ cluster, nodes, storages, mappings, drafts }: Sketch): 
     nodes,
     storages,
     ...mapRecord(mappings, (section) => unlessEmpty(Object.fromEntries(section))),
+    backups: backupsOf([...jobs], [...drafts]),
     ...Object.fromEntries(guests),
   });
 }

@@ -16,7 +16,7 @@ const SHAREABLE = [
 ];
 
 export function tidy(spelt: SiteFile): SiteFile {
-  const { cluster = {}, nodes, storages, pci_mappings, usb_mappings, ...sections } = structuredClone(spelt);
+  const { cluster = {}, nodes, storages, pci_mappings, usb_mappings, backups, ...sections } = structuredClone(spelt);
   const guestsIn = (section: string): Settings[] => Object.values(sections[section] ?? {}) as Settings[];
   const networks = nameNetworks(GUEST_SECTIONS.flatMap(guestsIn), cluster);
   const head = compact({ cluster, nodes, storages, networks, pci_mappings, usb_mappings });
@@ -34,7 +34,7 @@ export function tidy(spelt: SiteFile): SiteFile {
     guests.forEach(useGpusShorthand);
     return [section, unlessEmpty(shared)];
   });
-  return compact({ ...head, defaults: unlessEmpty(compact(Object.fromEntries(defaults))), ...sections });
+  return compact({ ...head, backups, defaults: unlessEmpty(compact(Object.fromEntries(defaults))), ...sections });
 
   function useGpusShorthand(guest: Settings): void {
     const cards = Object.entries((guest.pci ?? {}) as Record<string, Settings>);

@@ -29,6 +29,16 @@ export interface Wishes {
   readonly claimState?: boolean;
   /** The machines to keep to. @default - all */
   readonly only?: readonly string[];
+  /** Whether to back a machine up before it loses data. @default true */
+  readonly backup?: boolean;
+  /** Whether to take a snapshot of each machine that is changed. @default false */
+  readonly snapshot?: boolean;
+  /** Machines whose data is restored. The steps that set them up run again. */
+  readonly restored?: readonly string[];
+  /** A cluster whose etcd is restored. It has no quorum to keep, and its voters are made anew where they are gone. */
+  readonly recovering?: string;
+  /** More to replace, by address. */
+  readonly replace?: readonly string[];
 }
 
 export interface Scene extends Wishes {
@@ -63,6 +73,8 @@ export interface Survey {
   judge?(changes: readonly Change[], plan: Plan): Promise<Judgement>;
   /** Throws if what these changes touch is no longer as it was observed. */
   recheck?(changes: readonly Change[]): Promise<void>;
+  /** Takes the backups and snapshots that the judgement has promised, and throws if it cannot. */
+  safeguard?(): Promise<void>;
   /** For a machine of this platform that exists. */
   controlsOf?(address: string): Controls | undefined;
   /** For a node of a cluster that can be asked itself, by its machine's name. */

@@ -7,8 +7,9 @@ import { packageRoot } from '../../lib/package-root';
 import { sum } from '../../lib/records';
 import { count } from '../../lib/wording';
 import type { Meter } from './capacity';
+import { statementsOfExposures } from './exposures';
 import type { HostReport, MachineReport, Report } from './report';
-import { memory, meterFigures, meterLabel, meterTone, statementsOf, VERDICTS } from './wording';
+import { memory, meterFigures, meterLabel, meterTone, type Statement, statementsOf, VERDICTS } from './wording';
 
 const TEMPLATES = join(packageRoot, 'templates/report');
 /** With more machines than this on a host, each gets one line and no more. */
@@ -84,6 +85,11 @@ function totalsOf({ hosts }: Report): string[] {
 }
 
 /** One page that needs no other file and no network. */
+/** Every other part is a name. */
+function inParts(statement: Statement): Statement & { parts: string[] } {
+  return { ...statement, parts: statement.text.split('`') };
+}
+
 export function reportAsHtml(report: Report): string {
   const read = (file: string): string => readFileSync(join(TEMPLATES, file), 'utf8');
   const script = read('page.js');
@@ -105,7 +111,8 @@ export function reportAsHtml(report: Report): string {
       ...outage,
       ...VERDICTS[outage.verdict],
       states: JSON.stringify(statesOf(outage)),
-      statements: statementsOf(outage).map((statement) => ({ ...statement, parts: statement.text.split('`') })),
+      statements: statementsOf(outage).map(inParts),
     })),
+    losses: statementsOfExposures(report.exposures).map(inParts),
   });
 }

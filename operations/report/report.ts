@@ -2,6 +2,7 @@
 import { outagesOf } from '../../config/availability/analysis';
 import { type Cluster, clustersOf } from '../../config/availability/clusters';
 import { domainsOf, isIn, isStarted } from '../../config/availability/domains';
+import { type Exposure, exposuresOf } from '../../config/availability/exposure';
 import type { Domain, Outage } from '../../config/availability/outage';
 import { SERVER_TYPES } from '../../config/hetzner/catalog';
 import type { Machine } from '../../config/machines/model';
@@ -51,6 +52,7 @@ export interface Report {
   }[];
   readonly subnets: readonly Subnet[];
   readonly outages: readonly Outage[];
+  readonly exposures: readonly Exposure[];
 }
 
 function machineReport(machine: Machine): MachineReport {
@@ -102,6 +104,7 @@ export function reportOf(site: Site): Report {
     })),
     subnets: addressPlan(site),
     outages: outagesOf(site),
+    exposures: exposuresOf(site),
   };
 }
 

@@ -2,8 +2,9 @@ import picocolors from 'picocolors';
 import type { Outage } from '../../config/availability/outage';
 import { count } from '../../lib/wording';
 import type { Meter } from './capacity';
+import { statementsOfExposures } from './exposures';
 import type { HostReport, Report } from './report';
-import { meterFigures, meterLabel, meterTone, statementsOf, type Tone, VERDICTS } from './wording';
+import { meterFigures, meterLabel, meterTone, type Statement, statementsOf, type Tone, VERDICTS } from './wording';
 
 type Colors = ReturnType<typeof picocolors.createColors>;
 
@@ -36,27 +37,31 @@ function hostLines({ kind, name, address, capacity, machines }: HostReport, widt
   ];
 }
 
+function statementLine({ tone, topic, text }: Statement, colors: Colors): string {
+  const body = wrap(text.replaceAll('`', ''), 4 + TOPIC_WIDTH);
+  return `  ${paint(colors, tone, MARKS[tone])} ${colors.dim(topic.padEnd(TOPIC_WIDTH))}${body}`;
+}
+
 function outageLines(outage: Outage, colors: Colors): string[] {
   const verdict = VERDICTS[outage.verdict];
   return [
     `${colors.bold(`Without ${outage.name}`)}, ${paint(colors, verdict.tone, verdict.text)}`,
-    ...statementsOf(outage).map(({ tone, topic, text }) => {
-      const body = wrap(text.replaceAll('`', ''), 4 + TOPIC_WIDTH);
-      return `  ${paint(colors, tone, MARKS[tone])} ${colors.dim(topic.padEnd(TOPIC_WIDTH))}${body}`;
-    }),
+    ...statementsOf(outage).map((statement) => statementLine(statement, colors)),
   ];
 }
 
-export function reportAsText({ site, description, hosts, outages }: Report, color: boolean): string {
+export function reportAsText({ site, description, hosts, outages, exposures }: Report, color: boolean): string {
   const colors = picocolors.createColors(color);
   const width = Math.max(0, ...hosts.flatMap(({ capacity }) => capacity.map((meter) => meterLabel(meter).length)));
   // A description is free text, and must not steer the terminal.
   const about = description ? [wrap(description.replace(/\p{Cc}+/gu, ' ').trim(), 0)] : [];
+  const losses = statementsOfExposures(exposures).map((statement) => statementLine(statement, colors));
   const blocks = [
     [colors.bold(site), ...about],
     ...(hosts.length > 0 ? [] : [['The site has no nodes and no machines.']]),
     ...hosts.map((host) => hostLines(host, width, colors)),
     ...outages.map((outage) => outageLines(outage, colors)),
+    ...(losses.length > 0 ? [[colors.bold("If a guest's node is lost with its disks"), ...losses]] : []),
   ];
   return `${blocks.map((lines) => lines.join('\n')).join('\n\n')}\n`;
 }

@@ -1,6 +1,7 @@
 // The report in words, for the terminal and the page alike. Names stand between backticks.
 import type { Cause, ClusterState, DataLoss, ModelServerState, Outage, Quorum } from '../../config/availability/outage';
 import { groupBy } from '../../lib/records';
+import { duration } from '../../lib/time';
 import { allOf, count } from '../../lib/wording';
 import type { Meter } from './capacity';
 
@@ -40,15 +41,6 @@ export function meterFigures({ unit, used, total, heldBy }: Meter): string {
 /** Threads are made to be shared, so more cores than threads is nothing to point at. */
 export function meterTone({ kind, used, total = Infinity }: Meter): Tone {
   return kind === 'threads' || used <= 0.9 * total ? 'good' : used <= total ? 'warn' : 'bad';
-}
-
-function duration(minutes: number): string {
-  const parts = [
-    [Math.floor(minutes / 1440), 'day'],
-    [Math.floor((minutes % 1440) / 60), 'hour'],
-    [minutes % 60, 'minute'],
-  ] as const;
-  return parts.flatMap(([number, unit]) => (number ? count(number, unit) : [])).join(' ');
 }
 
 const verb = (things: readonly unknown[], word: string): string => (things.length === 1 ? `${word}s` : word);

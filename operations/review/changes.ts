@@ -4,7 +4,7 @@ import type { Interruption, Kind, Store } from './kind';
 import { type Detail, detailOf } from './settings';
 import { type Cause, causeAt, type Thing, type Things } from './things';
 
-export type Action = 'create' | 'adopt' | 'rename' | 'change' | 'replace' | 'destroy' | 'forget' | 'run';
+export type Action = 'create' | 'adopt' | 'rename' | 'change' | 'replace' | 'destroy' | 'forget' | 'run' | 'restore';
 
 /** What happens to one thing. */
 export interface Change {
@@ -19,6 +19,8 @@ export interface Change {
   readonly details: readonly Detail[];
   readonly interruption?: Interruption;
   readonly losses: readonly string[];
+  /** When those were last backed up, in words. Absent in the review of a saved plan. */
+  readonly backup?: string;
   /** The line that brings it about. Absent for what the site no longer has. */
   readonly cause?: Cause;
 }

@@ -10,6 +10,8 @@ export interface Kind {
   readonly label: string;
   /** @default - a thing that is made, changed and destroyed, and is no machine */
   readonly role?: 'machine' | 'step' | 'bookkeeping';
+  /** Whether it must be changed before any machine is destroyed. @default false */
+  readonly precedesRemovals?: boolean;
   /** Where the site declares things of this kind, each under the name in its address. */
   declaredIn(site: Site): Iterable<Part>;
   /** The data that is lost with it. */
@@ -36,6 +38,8 @@ export type Kinds = ReadonlyMap<string, Kind>;
 export interface Part extends Declared {
   /** The machine that it is, or belongs to. */
   readonly machine?: string;
+  /** The machines that it works for, although they do not need it. */
+  readonly serves?: readonly Declared[];
 }
 
 /** A disk, a volume or a set of keys. */

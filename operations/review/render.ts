@@ -13,6 +13,7 @@ export type ReviewFormat = (typeof REVIEW_FORMATS)[number];
 const ACTIONS = {
   destroy: { sign: '-', color: 'red' },
   replace: { sign: '!', color: 'red' },
+  restore: { sign: '<', color: 'red' },
   change: { sign: '~', color: 'yellow' },
   forget: { sign: '.', color: 'cyan' },
   rename: { sign: '>', color: 'cyan' },
@@ -39,7 +40,7 @@ function byAction({ changes }: Review): [Action, Change[]][] {
   );
 }
 
-function summary(review: Review): string {
+export function summaryOf(review: Review): string {
   const parts = byAction(review).map(([action, { length }]) =>
     action === 'run' ? `${count(length, 'step')} to run` : `${length} to ${action}`,
   );
@@ -48,12 +49,13 @@ function summary(review: Review): string {
   return parts.join(', ') || 'no changes';
 }
 
-function effects({ formerName, note, interruption, losses }: Change): string[] {
+function effects({ formerName, note, interruption, losses, backup }: Change): string[] {
   return [
     formerName && `was ${formerName}`,
     note,
     interruption && INTERRUPTIONS[interruption],
     losses.length > 0 && `loses ${losses.join(', ')}`,
+    backup,
   ].filter((effect) => typeof effect === 'string');
 }
 
@@ -72,7 +74,7 @@ function where(cause: Cause | undefined): string {
 function* asText(review: Review, color: boolean): Iterable<string> {
   const paint = colors.createColors(color);
   const located = (text: string, cause?: Cause): string => (cause ? `${text}  ${paint.dim(where(cause))}` : text);
-  yield paint.bold(`${review.site}: ${summary(review)}`);
+  yield paint.bold(`${review.site}: ${summaryOf(review)}`);
   for (const [action, changes] of byAction(review)) {
     const { sign, color: name } = ACTIONS[action];
     yield '';
@@ -94,7 +96,7 @@ function* asText(review: Review, color: boolean): Iterable<string> {
 function* asMarkdown(review: Review): Iterable<string> {
   // Text from a site is shown as code, so that it can neither format the page nor mention anyone.
   const code = (text: string): string => (text ? `\`${text.replaceAll('`', "'").replaceAll('|', '\\|')}\`` : '');
-  yield `### ${code(review.site)}: ${summary(review)}`;
+  yield `### ${code(review.site)}: ${summaryOf(review)}`;
   for (const { message, help, cause } of review.refusals) {
     yield `\n> **Refused:** ${message}${cause ? ` (${code(where(cause))})` : ''}.\n>\n> Help: ${help}.`;
   }

@@ -7,7 +7,7 @@ export interface StorageNeed {
   readonly guest: Guest;
   readonly node: string;
   readonly storage: string;
-  /** `images`, `rootdir`, `iso`, `vztmpl`, `import` or `snippets`. */
+  /** `images`, `rootdir`, `iso`, `vztmpl`, `import`, `snippets` or `backup`. */
   readonly content: string;
   readonly at: Place;
   /** A file that must be there. */
@@ -20,6 +20,10 @@ export interface StorageNeed {
 
 export function* storageNeeds(proxmox: Proxmox): Iterable<StorageNeed> {
   const { cluster, images } = proxmox;
+  for (const { storage, guests, at } of proxmox.backups) {
+    const need = { storage, content: 'backup', at: at.get('storage'), prepared: false };
+    for (const guest of guests) for (const node of possibleNodes(guest)) yield { ...need, guest, node };
+  }
   for (const guest of proxmox.guests) {
     const { node, at } = guest;
     const nodes = possibleNodes(guest);

@@ -1,7 +1,8 @@
 import { HetznerProject } from '../../../clients/hetzner';
+import { deletes } from '../../review/changes';
 import type { Platform } from '../platform';
 import { creationsIn, takingBack } from '../repair';
-import { judge } from './judge';
+import { judge, type ServerBackup } from './judge';
 import type { Live } from './kind';
 import { kinds } from './kinds';
 import { server } from './kinds/server';
@@ -35,7 +36,9 @@ export const hetzner: Platform = {
         for (const { address, change } of plan.resource_changes ?? []) {
           if (things.at(address).kind === server && change.before) servers.set(address, Number(change.before.id));
         }
-        return judge(changes, { plan, inventory, possessions, scene });
+        const losesServer = changes.some((change) => deletes(change) && things.at(change.address).kind === server);
+        const backups = losesServer ? await project.list<ServerBackup>('images', { type: 'backup' }) : [];
+        return judge(changes, { plan, inventory, possessions, scene, backups });
       },
       controlsOf(address) {
         const id = servers.get(address) ?? possessions.find((each) => each.address === address)?.live?.id;

@@ -1,5 +1,6 @@
 // Holds a plan against the project.
 import type { Plan, ResourceChange } from '../../../clients/engine/formats';
+import { moment } from '../../../lib/time';
 import { allOf } from '../../../lib/wording';
 import { type Change, deletes } from '../../review/changes';
 import { isNamed, type Objection } from '../../review/objection';
@@ -11,11 +12,18 @@ import { volumeAttachment } from './kinds/volume-attachment';
 import type { Inventory } from './leftovers';
 import { collectionAt, type Possession } from './ownership';
 
+export interface ServerBackup {
+  readonly bound_to: number;
+  readonly created: string;
+}
+
 export interface Case {
   readonly plan: Plan;
   readonly inventory: Inventory;
   readonly possessions: readonly Possession[];
   readonly scene: Scene;
+  /** Hetzner's own. Needed only where a server goes. */
+  readonly backups: readonly ServerBackup[];
 }
 
 export function judge(changes: readonly Change[], at: Case): Judgement {
@@ -39,7 +47,7 @@ export function judge(changes: readonly Change[], at: Case): Judgement {
   };
 }
 
-function ofServer(change: Change, live: Live | undefined, { inventory }: Case): Change {
+function ofServer(change: Change, live: Live | undefined, { inventory, backups }: Case): Change {
   if (!live) return change;
   if (!deletes(change)) {
     // `up` shuts it down, before the provider can cut its power.
@@ -53,14 +61,16 @@ function ofServer(change: Change, live: Live | undefined, { inventory }: Case): 
     `\`${live.name}\`, id ${live.id} in ${live.location?.name}`,
     volumes.length > 0 ? `lets go of ${allOf(volumes)}` : [],
   ];
-  return { ...change, note: note.flat().join('; ') };
+  const times = backups.filter((each) => each.bound_to === live.id).map(({ created }) => Date.parse(created) / 1000);
+  const backup = `last backed up ${moment(Math.max(0, ...times))}, but Hetzner deletes a server's backups with it`;
+  return { ...change, note: note.flat().join('; '), ...(times.length > 0 && { backup }) };
 }
 
 type Grounds = Pick<Objection, 'reason' | 'message' | 'help'>;
 
 function ofCreation({ address, action, name }: Change, resource: ResourceChange, at: Case): Grounds | undefined {
   if (action !== 'create') return undefined;
-  const { things, rebuild, allowDestroy } = at.scene;
+  const { things, rebuild, allowDestroy, recovering } = at.scene;
   const { kind, declared } = things.at(address);
   const recorded = new Set(at.plan.resource_changes?.map(({ type, change }) => `${type} ${change.before?.id}`));
   const namesake = collectionAt(at.inventory, address)?.find((live) => live.name === resource.change.after?.name);
@@ -71,8 +81,8 @@ function ofCreation({ address, action, name }: Change, resource: ResourceChange,
 
   const hadIt = at.possessions.some((each) => [address, resource.previous_address].includes(each.address));
   const machine = declared?.machine ?? name;
-  if (!hadIt || (kind !== server && kind !== volume) || isNamed(machine, rebuild) || isNamed(name, allowDestroy))
-    return undefined;
+  const isAllowed = isNamed(machine, rebuild) || isNamed(name, allowDestroy) || (kind === server && recovering);
+  if (!hadIt || (kind !== server && kind !== volume) || isAllowed) return undefined;
   const flag = kind === server ? `--rebuild ${name}` : `--allow-destroy ${name}`;
   const message = `the ${kind.label} \`${name}\` was deleted outside siteform, and a blank one would be made`;
   return { reason: 'vanished', message, help: `take it out of the site; for a blank one, pass ${flag}` };

@@ -85,3 +85,8 @@ function couldBe({ type, ownerTags }: Likeness, live: Sighting): boolean {
   const owner = ownerIn(live.config.description);
   return live.type === type && !live.template && (owner === undefined || ownerTags.includes(owner));
 }
+
+/** What is left of a VM whose restore has failed. Proxmox wipes the configuration before it writes the disks. */
+export function isHusk({ type, config, outOfReach }: Sighting): boolean {
+  return type === 'qemu' && !outOfReach && Object.keys(config).every((key) => ['memory', 'digest'].includes(key));
+}

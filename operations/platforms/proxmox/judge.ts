@@ -1,6 +1,8 @@
 // What a plan and siteform's own edits together do to one guest, and what stands against that.
 import type { ResourceChange } from '../../../clients/engine/formats';
 import { isOn } from '../../../clients/proxmox/api';
+import type { Archive } from '../../../clients/proxmox/catalog';
+import { moment } from '../../../lib/time';
 import { allOf } from '../../../lib/wording';
 import { type Change, changeOf, lossOf, shrinkingOf } from '../../review/changes';
 import { differencesOf } from '../../review/differences';
@@ -147,15 +149,20 @@ export function judgeDestruction(member: Present, planned: Change, strays: reado
   return { change, refusals: objections(lockRefusals(member), change) };
 }
 
-/** For a guest of the state that the cluster no longer has. `planned` would make it anew. */
-export function judgeAbsence(member: Member, planned: Change | undefined, scene: Scene): Verdict {
+/** For a guest that the cluster no longer has. `planned` would make it anew. */
+export function judgeAbsence(member: Member, planned: Change | undefined, scene: Scene, backup?: Archive): Verdict {
   const { name, address, declared, recorded, stranger } = member;
-  const fate = stranger ? `VMID ${stranger.vmid} now holds \`${nameOf(stranger)}\`` : `VMID ${recorded?.vmid} is free`;
+  const fate = stranger
+    ? `VMID ${stranger.vmid} now holds \`${nameOf(stranger)}\``
+    : `VMID ${(recorded ?? declared)?.vmid} is free`;
   const change = { ...(planned ?? changeOf(address, 'forget', scene.things.at(address))), note: `it is gone: ${fate}` };
-  const isAllowed = isNamed(name, scene.rebuild) || isNamed(name, scene.allowDestroy);
+  const isAllowed = isNamed(name, scene.rebuild) || isNamed(name, scene.allowDestroy) || scene.recovering !== undefined;
   if (!declared || scene.command === 'down' || isAllowed) return { change, refusals: [] };
   const message = `\`${name}\` was deleted outside siteform, or the token may not see it, and a blank one would be made`;
-  const help = `restore it from a backup as VMID ${declared.vmid}, or take it out of the site; for a blank one, pass --rebuild ${name}`;
+  const back = backup
+    ? `\`siteform restore ${scene.site.name} ${name}\` brings it back as of ${moment(backup.ctime)}`
+    : `restore it from a backup as VMID ${declared.vmid}`;
+  const help = `${back}, or take it out of the site; for a blank one, pass --rebuild ${name}`;
   return { change, refusals: objections([['vanished', message, help]], change) };
 }
 

@@ -4,6 +4,7 @@ import { isOn, type ProxmoxApi } from '../../../clients/proxmox/api';
 import { type Change, deletes } from '../../review/changes';
 import type { Objection } from '../../review/objection';
 import type { Judgement, Scene } from '../platform';
+import type { Archives } from './archives';
 import type { Hardware } from './hardware';
 import { isRunning, judgeAbsence, judgeDestruction, judgeUpdate, type Verdict } from './judge';
 import { weigh } from './moves';
@@ -19,11 +20,12 @@ interface Guests {
   readonly members: readonly Member[];
   readonly present: ReadonlyMap<Present, Hardware>;
   readonly absent: readonly Member[];
+  readonly archives: Archives;
 }
 
 /** `updated` are the guests that stay, and whose edits are in the judgement. */
 export async function judgeGuests(
-  { api, scene, offline, members, present, absent }: Guests,
+  { api, scene, offline, members, present, absent, archives }: Guests,
   changes: readonly Change[],
   plan: Plan,
 ): Promise<Judgement & { readonly updated: readonly Present[] }> {
@@ -33,7 +35,14 @@ export async function judgeGuests(
   const changeTo = ({ address, recorded }: Member): Change | undefined =>
     byAddress.get(address) ?? byAddress.get(recorded?.address ?? '');
 
-  const verdicts: Verdict[] = absent.map((member) => judgeAbsence(member, changeTo(member), scene));
+  // Where the state is lost too, only a backup tells that a guest has been there.
+  const isNew = (member: Member): boolean => !member.recorded && !member.live && changeTo(member)?.action === 'create';
+  const unrecorded = scene.state.serial === 0 && scene.site.proxmox?.backups.length ? members.filter(isNew) : [];
+  const verdicts: Verdict[] = [];
+  for (const member of [...absent, ...unrecorded]) {
+    const backup = member.declared && scene.command !== 'down' ? await archives.best(member) : undefined;
+    if (backup || member.recorded) verdicts.push(judgeAbsence(member, changeTo(member), scene, backup));
+  }
   const updated: Present[] = [];
   for (const [member, hardware] of present) {
     const [change, resource] = [changeTo(member), planned.get(member.address)];

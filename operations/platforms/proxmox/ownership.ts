@@ -4,7 +4,7 @@ import { ownerIn } from '../../../config/proxmox/spec/guest';
 import { SiteformError } from '../../../lib/errors';
 import { allOf } from '../../../lib/wording';
 import type { Scene } from '../platform';
-import { nameOf } from './identity';
+import { isHusk, nameOf } from './identity';
 import type { Page } from './page';
 import type { Member } from './roster';
 
@@ -56,6 +56,9 @@ export function refuseStrangers(members: readonly Member[], scene: Scene): void 
 function mistakenIdentity({ name, declared, recorded, live, stranger }: Member, scene: Scene): string | undefined {
   const holder = stranger?.vmid === declared?.vmid ? stranger : undefined;
   const claim = `If that guest is \`${name}\`, run \`siteform ${scene.command} ${scene.site.name} --claim ${name}\`.`;
+  if (holder && isHusk(holder)) {
+    return `VMID ${holder.vmid} holds only what a failed restore leaves.\nRun \`siteform restore ${scene.site.name} ${name}\`.`;
+  }
   if (declared?.adopt) {
     const found = holder ?? live;
     // It carries no mark, so under another name it may have been put to another use.

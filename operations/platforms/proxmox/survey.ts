@@ -8,6 +8,7 @@ import { SiteformError } from '../../../lib/errors';
 import { type Change, deletes } from '../../review/changes';
 import type { Controls, Judgement, Scene, Survey } from '../platform';
 import { forgetting, type Repair } from '../repair';
+import { Archives } from './archives';
 import { makeEdits } from './editing';
 import { align, entryOf, type Hardware, hardwareOf } from './hardware';
 import { heldBy } from './held';
@@ -20,6 +21,7 @@ import { CONNECTION, type Entry, type Pages } from './page';
 import { powerOf } from './power';
 import { corrections, keepingController, takingGuestBack, takingLeftoversBack } from './repairs';
 import { isChosen, isExiled, isPresent, type Member, type Present } from './roster';
+import { Safeguards } from './safeguards';
 import type { Edit } from './slots/edits';
 import { confirmVolumes } from './volumes';
 
@@ -47,9 +49,13 @@ export class ProxmoxSurvey implements Survey {
   /** Those whose edits the review has shown. */
   private updated: readonly Present[] = [];
   private readonly nicGaps = new NicGaps();
+  private readonly archives: Archives;
+  private readonly safeguards: Safeguards;
 
   constructor(private readonly at: Findings) {
     const { members, forgotten } = at;
+    this.archives = new Archives(at.api, at.proxmox, at.scene.state);
+    this.safeguards = new Safeguards(at.api, at.scene, at.proxmox.cluster.ownerTag, this.archives);
     this.held = heldBy(members, at.offline, at.scene);
     this.present = new Map(members.filter(isPresent).map((member) => [member, this.hardwareOf(member)]));
     this.absent = members.filter(
@@ -97,10 +103,10 @@ export class ProxmoxSurvey implements Survey {
   }
 
   async judge(changes: readonly Change[], plan: Plan): Promise<Judgement> {
-    const { present, absent } = this;
-    const { updated, ...judgement } = await judgeGuests({ ...this.at, present, absent }, changes, plan);
+    const { present, absent, archives } = this;
+    const { updated, ...judgement } = await judgeGuests({ ...this.at, present, absent, archives }, changes, plan);
     this.updated = updated;
-    return judgement;
+    return this.safeguards.addTo(judgement, present);
   }
 
   async recheck(changes: readonly Change[]): Promise<void> {
@@ -116,6 +122,10 @@ export class ProxmoxSurvey implements Survey {
         `\`${name}\` has changed since the review: run \`siteform ${scene.command} ${scene.site.name}\` again`,
       );
     }
+  }
+
+  safeguard(): Promise<void> {
+    return this.safeguards.take();
   }
 
   controlsOf(address: string): Controls | undefined {
@@ -159,7 +169,7 @@ export class ProxmoxSurvey implements Survey {
       .filter(isPresent)
       .filter((member) => !gone.includes(member));
     const notes = stayers.map((member) => confirmVolumes(api, member, this.reviewedEdits(member), scene.site.name));
-    return (await Promise.all(notes)).flat();
+    return [...(await Promise.all(notes)).flat(), ...(await this.safeguards.removeOlderSnapshots())];
   }
 
   private reviewedEdits(member: Present): readonly Edit[] {

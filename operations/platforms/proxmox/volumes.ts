@@ -1,5 +1,5 @@
 // The volumes of live guests: which go with a guest, and whether the others have stayed.
-import { parseProperties, parseSizeGb, type ProxmoxApi } from '../../../clients/proxmox/api';
+import { isOn, parseProperties, parseSizeGb, type ProxmoxApi } from '../../../clients/proxmox/api';
 import { LiveCluster } from '../../../clients/proxmox/cluster';
 import { SiteformError } from '../../../lib/errors';
 import type { Store } from '../../review/kind';
@@ -15,6 +15,8 @@ export interface Volume extends Store {
   readonly id: string;
   /** Absent if the guest's configuration does not have it. */
   readonly slot?: string;
+  /** Whether a backup would hold it. @default false */
+  readonly isBackedUp?: boolean;
 }
 
 /** With those that are detached, and without media and the cloud-init drive. */
@@ -25,7 +27,10 @@ export function volumesOf(live: Sighting): Volume[] {
       const slot = { name, family, config };
       const occupant = family.store && family.slots.test(name) ? occupantOf(slot) : undefined;
       const held = occupant && family.fits?.(occupant) !== false && heldIn(slot);
-      return held ? { ...held, slot: name, id: occupant.file ?? '' } : [];
+      if (!held) return [];
+      const { file: id = '', backup } = occupant;
+      const isBackedUp = name.startsWith('mp') ? isOn(backup) && !id.startsWith('/') : isOn(backup, true);
+      return { ...held, slot: name, id, isBackedUp };
     }),
   );
   const unused = Object.entries(config)

@@ -8,6 +8,7 @@ const at = (prefix: string) => (name: string) => {
 
 /** By the cluster's name. */
 export const keysAt = at('talos_machine_secrets.');
+export const bootstrapAt = at('talos_machine_bootstrap.');
 export const upgradeAt = at('null_resource.step-talos-upgrade-');
 
 /** By the machine's name. */

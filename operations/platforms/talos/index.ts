@@ -1,4 +1,7 @@
+import type { Block, Stack } from '../../../clients/engine/stack';
 import type { Judgement, Platform } from '../platform';
+import { keysAt } from './addresses';
+import { Custody } from './custody';
 import { kinds } from './kinds';
 import { ClusterSurvey } from './survey';
 
@@ -7,10 +10,21 @@ export const talos: Platform = {
   name: 'talos',
   kinds,
   async observe(scene) {
-    const surveys = (scene.site.talos?.clusters ?? []).map((cluster) => new ClusterSurvey(cluster, scene));
-    if (scene.command === 'down' || surveys.length === 0) return undefined;
+    const clusters = scene.site.talos?.clusters ?? [];
+    if (clusters.length === 0) return undefined;
+    // It keeps a plain deploy from making keys where there is a file of them. siteform's own take the file's.
+    const lift = (stack: Stack): void => {
+      for (const { name } of clusters) delete (stack.block(keysAt(name))?.lifecycle as Block).postcondition;
+    };
+    if (scene.command === 'down') return { tailor: lift };
+    const surveys: ClusterSurvey[] = [];
+    for (const cluster of clusters) surveys.push(new ClusterSurvey(cluster, scene, await Custody.of(cluster, scene)));
     return {
-      tailor: (stack) => surveys.forEach((survey) => survey.tailor(stack)),
+      repairs: surveys.flatMap(({ custody }) => custody.repairs),
+      tailor(stack) {
+        lift(stack);
+        for (const survey of surveys) survey.tailor(stack);
+      },
       recover: async (plan) => (await Promise.all(surveys.map((survey) => survey.recover(plan)))).flat(),
       async judge(changes, plan) {
         const all: Judgement[] = [];

@@ -7,7 +7,7 @@ import type { Objection } from '../../review/objection';
 import { causeAt } from '../../review/things';
 import type { Scene } from '../platform';
 import { secrets } from './kinds/machine-secrets';
-import { clientKeysIn, clientKeysOf } from './members';
+import { clientKeysIn } from './members';
 import type { Sighting } from './sightings';
 
 /** The CA of each Talos cluster in a state, by the address of its keys. */
@@ -19,10 +19,10 @@ export function authoritiesIn(state: State): Map<string, string | undefined> {
 /** Refuses to send a running node the keys of a cluster that it is not in. */
 export function objectionToKeys(
   cluster: TalosCluster,
+  authority: string | undefined,
   sightings: readonly Sighting[],
   { state, things }: Pick<Scene, 'state' | 'things'>,
 ): Objection | undefined {
-  const authority = clientKeysOf(cluster, state)?.ca_certificate;
   const trustOf = ({ recorded }: Sighting): string | undefined => clientKeysIn(recorded)?.ca_certificate;
   const strangers = sightings
     .filter(({ planned, answer }) => planned && answer === 'silent')
@@ -47,7 +47,7 @@ export function objectionToKeys(
   if (!owner) {
     return objection(
       `the state has lost the keys of the cluster \`${name}\`, and ${allOf(names)} would get new ones`,
-      'restore the state, from terraform.tfstate.backup or from an earlier version in its backend',
+      'restore the state, from terraform.tfstate.backup or from an earlier version in its backend, or give the cluster `keys`, with what `siteform keys` fetches',
     );
   }
   const former = hostNameIn(owner.name);

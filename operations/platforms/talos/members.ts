@@ -24,7 +24,7 @@ export interface Member {
 
 export function membersOf(
   cluster: TalosCluster,
-  plan: Plan,
+  plan: Pick<Plan, 'resource_changes'>,
   { state, things }: Pick<Scene, 'state' | 'things'>,
 ): Member[] {
   const resources = plan.resource_changes?.filter(({ mode }) => mode === 'managed') ?? [];
@@ -64,7 +64,7 @@ export function clientKeysIn(values: Values | undefined): ClientKeys | undefined
   return values?.client_configuration as ClientKeys | undefined;
 }
 
-function recordOf(
+export function recordOf(
   { name, renamedFrom }: { name: string; renamedFrom?: string },
   addressOf: (name: string) => string,
   state: State,

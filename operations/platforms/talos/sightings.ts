@@ -1,7 +1,5 @@
-import type { State } from '../../../clients/engine/state';
-import { isInMaintenance, NodeApi, writeTalosconfig } from '../../../clients/talos';
-import type { TalosCluster } from '../../../config/talos/model';
-import { clientKeysOf, type Member } from './members';
+import { type ClientKeys, isInMaintenance, NodeApi, writeTalosconfig } from '../../../clients/talos';
+import type { Member } from './members';
 
 /** A member, with what it has said of itself. */
 export interface Sighting extends Member {
@@ -16,8 +14,7 @@ export class Lookout {
   private readonly talosconfig?: string;
   private readonly answers = new Map<string, Promise<Pick<Sighting, 'answer' | 'running'>>>();
 
-  constructor(cluster: TalosCluster, state: State, scratch: string) {
-    const keys = clientKeysOf(cluster, state);
+  constructor(keys: ClientKeys | undefined, scratch: string) {
     this.talosconfig = keys && writeTalosconfig(scratch, keys);
   }
 
@@ -37,6 +34,11 @@ export class Lookout {
     const { talosconfig } = this;
     if (!talosconfig) return undefined;
     return (await Promise.all(targets.map((target) => question(new NodeApi(talosconfig, target))))).find(Boolean);
+  }
+
+  /** For an order, which goes to one address. Undefined unless the node answers. */
+  async reach(member: Member): Promise<NodeApi | undefined> {
+    return this.ask(member, async (api) => ((await api.configuration()) ? api : undefined));
   }
 
   private async hear(member: Member): Promise<Pick<Sighting, 'answer' | 'running'>> {

@@ -6,8 +6,9 @@ import { SiteformError } from '../../../lib/errors';
 import { allOf } from '../../../lib/wording';
 import { type Change, changesOf } from '../../review/changes';
 import type { Judgement, Pulse, Scene, Survey } from '../platform';
-import type { Repair } from '../repair';
-import { triggerAt } from './addresses';
+import { creationsIn, type Repair } from '../repair';
+import { bootstrapAt, triggerAt } from './addresses';
+import type { Custody } from './custody';
 import { judgeConfigurations, type Verdict } from './judge';
 import { objectionToKeys } from './keys';
 import { membersOf } from './members';
@@ -26,8 +27,9 @@ export class ClusterSurvey implements Survey {
   constructor(
     private readonly cluster: TalosCluster,
     private readonly scene: Scene,
+    readonly custody: Custody,
   ) {
-    this.lookout = new Lookout(cluster, scene.state, scene.scratch);
+    this.lookout = new Lookout(custody.client, scene.scratch);
   }
 
   tailor(stack: Stack): void {
@@ -40,17 +42,20 @@ export class ClusterSurvey implements Survey {
   async recover(plan: Plan): Promise<Repair[]> {
     await this.look(plan);
     this.waiting = this.down.filter(({ planned }) => planned);
-    return this.waiting.map(({ node }) => ({
+    const notes = this.waiting.map(({ node }) => ({
       message: `\`${node.name}\` does not answer, so its configuration waits for a later \`siteform up\`.`,
       apply() {},
     }));
+    return [...(await this.custody.recover(plan, this.sightings, this.lookout)), ...notes];
   }
 
   async judge(changes: readonly Change[], plan: Plan): Promise<Judgement> {
     const { cluster, scene } = this;
     await this.look(plan);
     const { sightings } = this;
-    const objection = objectionToKeys(cluster, sightings, scene);
+    const objection =
+      this.custody.objectionTo(plan, sightings) ??
+      objectionToKeys(cluster, this.custody.client?.ca_certificate, sightings, scene);
     if (objection) return { changes, refusals: [objection] };
 
     const planned = await configurationsFor(sightings, cluster, plan, scene);
@@ -98,7 +103,9 @@ export class ClusterSurvey implements Survey {
   /** A plan that leaves the cluster alone asks no node. */
   private async look(plan: Plan): Promise<void> {
     const members = membersOf(this.cluster, plan, this.scene);
-    const isTouched = this.runsUpgrade(plan) || members.some((each) => each.planned || each.isMachineChanged);
+    const bootstraps = creationsIn(plan).some(({ address }) => address === bootstrapAt(this.cluster.name));
+    const isTouched =
+      bootstraps || this.runsUpgrade(plan) || members.some((each) => each.planned || each.isMachineChanged);
     this.sightings = isTouched ? await this.lookout.sight(members) : [];
   }
 

@@ -1,5 +1,6 @@
 import type { Kind } from '../../../review/kind';
 import type { ProxmoxKind } from '../kind';
+import { backupJob } from './backup-job';
 import { container } from './container';
 import { download } from './download-file';
 import { pciMapping } from './hardware-mapping-pci';
@@ -8,5 +9,5 @@ import { pool } from './pool';
 import { poolMembership } from './pool-membership';
 import { vm } from './vm';
 
-export const otherKinds: readonly ProxmoxKind[] = [pool, poolMembership, pciMapping, usbMapping, download];
+export const otherKinds: readonly ProxmoxKind[] = [pool, poolMembership, pciMapping, usbMapping, download, backupJob];
 export const kinds: readonly Kind[] = [vm, container, ...otherKinds];
