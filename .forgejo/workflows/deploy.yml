@@ -31,5 +31,6 @@ jobs:
           SITE: ${{ inputs.site }}
           ALLOW_DESTROY: ${{ inputs.allow_destroy }}
           SITEFORM_LIVE_SITES: ${{ vars.SITEFORM_LIVE_SITES }}
+          SOPS_AGE_KEY: ${{ secrets.SOPS_AGE_KEY }}
           SITEFORM_ENV: ${{ secrets.SITEFORM_ENV }}
           SITEFORM_SSH_KEY: ${{ secrets.SITEFORM_SSH_KEY }}

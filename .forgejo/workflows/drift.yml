@@ -17,4 +17,5 @@ jobs:
       - run: npx --no siteform ci drift
         env:
           SITEFORM_LIVE_SITES: ${{ vars.SITEFORM_LIVE_SITES }}
+          SOPS_AGE_KEY: ${{ secrets.SOPS_AGE_KEY }}
           SITEFORM_ENV: ${{ secrets.SITEFORM_ENV }}

@@ -30,4 +30,5 @@ jobs:
         env:
           GITHUB_TOKEN: ${{ github.token }}
           SITEFORM_LIVE_SITES: ${{ vars.SITEFORM_LIVE_SITES }}
+          SOPS_AGE_KEY: ${{ secrets.SOPS_AGE_KEY }}
           SITEFORM_ENV: ${{ secrets.SITEFORM_ENV }}

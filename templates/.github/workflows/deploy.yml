@@ -51,10 +51,19 @@ jobs:
         with: { node-version: 22 }
       - uses: opentofu/setup-opentofu@v1
         with: { tofu_version: 1.11.5, tofu_wrapper: false }
+      - name: Install sops
+        if: hashFiles('**/*.sops.y*ml') != ''
+        run: |
+          command -v sops && exit
+          curl -fsSL --create-dirs -o "$RUNNER_TEMP/bin/sops" \
+            "https://github.com/getsops/sops/releases/download/v3.13.1/sops-v3.13.1.linux.$(dpkg --print-architecture)"
+          chmod +x "$RUNNER_TEMP/bin/sops"
+          echo "$RUNNER_TEMP/bin" >> "$GITHUB_PATH"
       - run: npm ci
       - run: npx --no siteform ci deploy "$SITE" --allow-destroy "$ALLOW_DESTROY"
         env:
           SITE: ${{ matrix.site }}
           ALLOW_DESTROY: ${{ inputs.allow_destroy }}
+          SOPS_AGE_KEY: ${{ secrets.SOPS_AGE_KEY }}
           SITEFORM_ENV: ${{ secrets.SITEFORM_ENV }}
           SITEFORM_SSH_KEY: ${{ secrets.SITEFORM_SSH_KEY }}
