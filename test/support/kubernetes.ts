@@ -16,7 +16,7 @@ export interface KubernetesOptions {
 
 const CONTROLLERS = 'deployment,replicaset,daemonset,garbagecollector,serviceaccount,namespace,disruption';
 
-function schemaless(name: string, kind: string, scope: string, versions: string[]): object {
+export function schemaless(name: string, kind: string, scope: string, versions: string[]): object {
   const [plural, ...group] = name.split('.');
   return {
     apiVersion: 'apiextensions.k8s.io/v1',

@@ -11,12 +11,14 @@ import { pipeline } from 'node:stream/promises';
 import type { Host } from '../../support/hosts';
 import { Kubernetes } from '../../support/kubernetes';
 import type { Network } from '../../support/network';
+import type { S3 } from '../../support/s3';
 import { toolPath, waitFor } from '../../support/tools';
 import { Datastore, TOMBSTONE } from './etcd';
 import { issueTokens, registerNode, runPods } from './kubelet';
 import { controlLoop } from './loop';
 import { Mirror } from './mirror';
 import { type Disk, Fatal, readSettings, type Settings } from './settings';
+import { type Flags, Snapshots } from './snapshots';
 
 const AGENT_CA = '/var/lib/rancher/k3s/agent/server-ca.crt';
 const KUBELET_LOGIN = '/var/lib/rancher/k3s/agent/kubelet.kubeconfig';
@@ -32,6 +34,19 @@ interface Process {
   readonly datastore: Datastore;
   readonly isVoter: boolean;
   readonly socket: Socket;
+}
+
+/** What a k3s command says as it starts. */
+interface Hello {
+  readonly host: string;
+  readonly mode: string;
+  readonly version: string;
+  readonly disk: Disk;
+  readonly flags: Flags;
+  /** The file to restore, in base64. */
+  readonly snapshot?: string;
+  /** From K3S_TOKEN. */
+  readonly token?: string;
 }
 
 const order = (socket: Socket, what: object) => socket.write(`${JSON.stringify(what)}\n`);
@@ -52,6 +67,7 @@ export class K3sStandIn {
   readonly broken = new Set<string>();
 
   private vip?: Server;
+  private snapshots?: Snapshots;
   private readonly endLoop = controlLoop(() => this.control());
 
   private constructor(
@@ -72,6 +88,11 @@ export class K3sStandIn {
     await host.install(join(__dirname, 'daemon.py'), '/opt/k3s-stand-in/daemon.py');
     await host.install(join(__dirname, 'pods.sh'), '/opt/k3s-stand-in/pods.sh');
     await host.install(toolPath('kubectl'), '/opt/k3s-stand-in/kubectl');
+  }
+
+  /** From now on each voter has a real etcd, whose snapshots go to this server. */
+  runEtcd(s3: S3) {
+    return (this.snapshots = new Snapshots(this.network, s3, this.datastores)).etcd;
   }
 
   /** Call it before the network closes. */
@@ -95,13 +116,16 @@ export class K3sStandIn {
     );
   }
 
-  private async run(socket: Socket, hello: { host: string; mode: string; version: string; disk: Disk }): Promise<void> {
+  private async run(socket: Socket, hello: Hello): Promise<void> {
     const { host, mode, version, disk } = hello;
     const settings = { 'node-name': host, ...readSettings(mode, disk) } as Settings;
     const name = settings['node-name'];
     if (this.broken.has(name)) throw new Fatal('the test has broken this node');
+    if (Object.keys(hello.flags).length > 0) return this.runCommand(socket, settings, hello);
     const isVoter = mode === 'server';
-    const datastore = isVoter ? this.openDatastore(socket, settings, disk) : this.admitAgent(settings, disk, version);
+    const datastore = isVoter
+      ? await this.openDatastore(socket, settings, disk)
+      : this.admitAgent(settings, disk, version);
     const address = settings['node-ip'] ?? this.network.hosts.find((each) => each.name === host)!.address;
     const process = { name, address, version, settings, datastore, isVoter, socket };
 
@@ -132,6 +156,29 @@ export class K3sStandIn {
     order(socket, { ready: true });
   }
 
+  private async runCommand(
+    socket: Socket,
+    settings: Settings,
+    { mode, flags, snapshot, token, disk }: Hello,
+  ): Promise<void> {
+    const name = settings['node-name'];
+    if (mode === 'etcd-snapshot') {
+      if (!this.running.has(name)) throw new Fatal('failed to get CA certs: connection refused');
+      return void order(socket, { save: await this.snapshots!.save(settings, flags), done: 'Snapshot saved.' });
+    }
+    if (!('--cluster-reset' in flags) || !snapshot)
+      throw new Fatal('the stand-in takes its settings from config.yaml alone');
+    if (!token && !disk['/var/lib/rancher/k3s/server/token'])
+      throw new Fatal('token does not exist, please pass --token');
+    const stillUp = [...this.running.values()].find(({ isVoter }) => isVoter);
+    if (stillUp) throw new Fatal(`${stillUp.name} still runs the old cluster`);
+    const datastore = await this.snapshots!.restore(settings, flags, snapshot);
+    // k3s drops the password that the snapshot has for this node.
+    await this.kube.delete(`/api/v1/namespaces/kube-system/secrets/${name}.node-password.k3s`);
+    this.events.push(`restore ${name}`);
+    order(socket, { write: datastore.join(settings), done: 'Managed etcd cluster membership has been reset' });
+  }
+
   private peer(url: string): Process {
     const found = [...this.running.values()].find(
       ({ address, isVoter }) => isVoter && url === `https://${address}:6443`,
@@ -140,7 +187,7 @@ export class K3sStandIn {
     return found;
   }
 
-  private openDatastore(socket: Socket, settings: Settings, disk: Disk): Datastore {
+  private async openDatastore(socket: Socket, settings: Settings, disk: Disk): Promise<Datastore> {
     let datastore = Datastore.of(disk, this.datastores);
     if (!datastore) {
       if (!settings.server && !settings['cluster-init']) throw new Fatal('the stand-in has no SQLite');
@@ -148,6 +195,7 @@ export class K3sStandIn {
       order(socket, { write: datastore.join(settings) });
       if (!settings.server) this.datastores.push(datastore);
       this.events.push(`${settings.server ? 'join' : 'found'} ${settings['node-name']}`);
+      await this.snapshots?.admit(datastore, settings['node-name']);
     }
     order(socket, { write: datastore.open(settings, disk) });
     return datastore;

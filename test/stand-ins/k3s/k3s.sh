@@ -15,9 +15,8 @@ case $1 in
       *) echo "No help topic for '$2'" >&2 && exit 3 ;;
     esac
     ;;
-  server | agent)
-    [ $# = 1 ] || { echo 'the stand-in takes its settings from config.yaml alone' >&2 && exit 1; }
-    exec python3 /opt/k3s-stand-in/daemon.py "$1" "$version"
+  server | agent | etcd-snapshot)
+    exec python3 /opt/k3s-stand-in/daemon.py "$version" "$@"
     ;;
   *) echo "No help topic for '$1'" >&2 && exit 3 ;;
 esac

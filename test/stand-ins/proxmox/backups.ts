@@ -20,6 +20,8 @@ export interface RestoreOptions {
   node?: string;
   /** Gives it new MAC addresses and a new SMBIOS UUID. */
   unique?: boolean;
+  /** For every volume. @default - where each was */
+  storage?: string;
 }
 
 /** A VM's disks are in a backup unless marked, and a container's mount points only if marked. */
@@ -27,7 +29,7 @@ const isBackedUp = (slot: string, { backup }: Properties) => (slot.startsWith('m
 
 export function backUp(cluster: Cluster, guest: Guest): Backup {
   const { vmid, type, node, hasAgent, createdWith } = guest;
-  const settings = Object.entries(guest.config).filter(([key]) => !/^(lock|unused\d+)$/.test(key));
+  const settings = Object.entries(guest.config).filter(([key]) => !/^(lock|parent|unused\d+)$/.test(key));
   const volumes = guests
     .volumesOf(cluster, guest)
     .filter(({ slot, disk }) => !slot.startsWith('unused') && isBackedUp(slot, disk))
@@ -36,10 +38,14 @@ export function backUp(cluster: Cluster, guest: Guest): Backup {
   return { vmid, type, node, hasAgent, createdWith, ...contents };
 }
 
-export function restore(cluster: Cluster, backup: Backup, { vmid = backup.vmid, node, unique }: RestoreOptions) {
+export function restore(
+  cluster: Cluster,
+  backup: Backup,
+  { vmid = backup.vmid, node, unique, storage }: RestoreOptions,
+) {
   const { type, hasAgent, createdWith } = backup;
   const old = cluster.guests.get(vmid);
-  const kept = old ? clearAway(cluster, old, backup) : [];
+  if (old) clearAway(cluster, old, backup);
   const guest = guests.blankGuest(cluster, type, vmid, node ?? old?.node ?? backup.node);
   Object.assign(guest, { hasAgent, createdWith, pool: old?.pool, config: { ...backup.config } });
 
@@ -49,28 +55,39 @@ export function restore(cluster: Cluster, backup: Backup, { vmid = backup.vmid, 
     // A mount point that was left out comes back empty.
     else if (saved || (type === 'lxc' && !disk.file.startsWith('/'))) {
       const content = type === 'qemu' ? 'images' : 'rootdir';
-      const data = { content, vmid, size: saved?.size ?? parseSize(disk.size!), source: saved?.volid };
+      const data = {
+        content,
+        vmid,
+        size: saved?.size ?? parseSize(disk.size!),
+        source: saved?.volid,
+        data: saved?.data,
+      };
       const name = disk.file.includes('cloudinit') ? `vm-${vmid}-cloudinit` : undefined;
-      const { volid } = cluster.storages.allocate(guest.node, storageOf(disk.file), data, undefined, name);
+      const { volid } = cluster.storages.allocate(guest.node, storage ?? storageOf(disk.file), data, undefined, name);
       guest.config[slot] = guests.printDisk({ ...disk, file: volid });
     }
   }
-  for (const { volid } of kept) guests.keepAsUnused(guest, volid);
+  // A VM's restore ends with a search for the volumes that bear its VMID.
+  const strays = type === 'qemu' ? cluster.storages.volumes.filter((each) => each.vmid === vmid) : [];
+  for (const { volid, node = guest.node } of strays) if (node === guest.node) guests.keepAsUnused(guest, volid);
   if (guest.config.vmgenid) guest.config.vmgenid = randomUUID();
   if (unique) renewIdentity(cluster, guest);
   cluster.guests.set(vmid, guest);
   return guest;
 }
 
-/** Returns the volumes that stay: a VM's, in slots that the backup lacks. A container keeps none. */
-function clearAway(cluster: Cluster, old: Guest, backup: Backup) {
+export function checkOverwritable(old: Guest, backup: Backup) {
   const action = `unable to restore ${guests.label(old)}`;
   if (old.type !== backup.type) die(`${action} - it is a guest of another type`);
   if (old.status === 'running') die(`${action} - it is running`);
   guests.checkUnprotected(old, action);
   guests.checkUnlocked(old);
-  const disks = guests.ownDisks(cluster, old);
-  const kept = disks.filter(({ slot }) => old.type === 'qemu' && !backup.volumes[slot]);
-  for (const disk of disks) if (!kept.includes(disk)) cluster.storages.free(disk.volume);
-  return kept.map(({ volume }) => volume);
+}
+
+/** A VM keeps the volumes in slots that the backup lacks. A container keeps none. */
+export function clearAway(cluster: Cluster, old: Guest, backup: Backup) {
+  checkOverwritable(old, backup);
+  for (const { slot, volume } of guests.ownDisks(cluster, old)) {
+    if (old.type === 'lxc' || backup.volumes[slot]) cluster.storages.free(volume);
+  }
 }

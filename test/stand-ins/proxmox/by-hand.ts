@@ -137,6 +137,20 @@ export class AdministeredCluster extends Cluster {
     delete this.guest(key).config.lock;
   }
 
+  /** As the scheduler would, for a job with a list of VMIDs. */
+  runJob(id: string) {
+    const { vmid, storage, mode, 'notes-template': notes, 'prune-backups': prune } = this.backupJobs.get(id)!;
+    for (const { name } of [...this.nodes.values()].filter(({ online }) => online)) {
+      this.call('POST', `/nodes/${name}/vzdump`, {
+        vmid,
+        storage,
+        mode,
+        'notes-template': notes,
+        'prune-backups': prune,
+      });
+    }
+  }
+
   backUp(key: Key) {
     return backUp(this, this.guest(key));
   }

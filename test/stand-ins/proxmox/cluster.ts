@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { existsSync } from 'node:fs';
 import { Access } from './access';
+import type { Archive } from './archives';
 import type { ClusterDescription, NodeDescription } from './description';
 import { ApiError, die } from './errors';
 import type { Properties } from './properties';
@@ -43,6 +44,8 @@ export interface Guest {
   pending: Properties;
   /** Options that go at its next start. */
   pendingRemovals: Map<string, { destroy: boolean }>;
+  /** The oldest first. */
+  snapshots: Snapshot[];
   pool?: string;
   /** Differs for a guest that was made again under the same VMID. */
   serial: number;
@@ -56,6 +59,15 @@ export interface Guest {
   cards: string[];
   /** What a container was created with, which its configuration does not show. */
   createdWith?: { ostemplate: string; sshKeys?: string; password?: string };
+}
+
+export interface Snapshot {
+  name: string;
+  description?: string;
+  snaptime: number;
+  config: Properties;
+  /** By volume. */
+  data: Record<string, string | undefined>;
 }
 
 export interface Mapping {
@@ -101,6 +113,8 @@ export class Cluster extends EventEmitter {
   /** The same for starts, with reboots and resets. */
   readonly boots: number[] = [];
   readonly backupJobs = new Map<string, Properties>();
+  /** The backups on all storages, the oldest first. */
+  archives: Archive[] = [];
   readonly storages: Storages = new Storages(this);
   /** By type of storage. Without one, a storage of that type works on its own. */
   readonly storagePlugins: Record<string, StoragePlugin> = {};

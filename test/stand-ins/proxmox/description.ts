@@ -49,7 +49,7 @@ export interface PciDevice {
 }
 
 export interface StorageDescription {
-  type: 'dir' | 'nfs' | 'cifs' | 'cephfs' | 'lvm' | 'lvmthin' | 'zfspool' | 'rbd' | 'drbd';
+  type: 'dir' | 'nfs' | 'cifs' | 'cephfs' | 'lvm' | 'lvmthin' | 'zfspool' | 'rbd' | 'drbd' | 'pbs';
   /** @default - images and rootdir */
   content?: string[];
   /** @default - all */

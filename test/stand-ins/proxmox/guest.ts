@@ -68,7 +68,8 @@ export function detach(cluster: Cluster, guest: Guest, slot: string, destroy = f
   if (!volume) return;
   if (volume.volid.includes('cloudinit')) return cluster.storages.free(volume);
   if (!destroy && !slot.startsWith('unused')) return keepAsUnused(guest, volume.volid);
-  if (!isReferenced(guest, volume.volid)) return cluster.storages.free(volume);
+  const isInSnapshot = guest.snapshots.some(({ data }) => volume.volid in data);
+  if (!isReferenced(guest, volume.volid) && !isInSnapshot) return cluster.storages.free(volume);
   guest.config[slot] = text;
   die(`unable to delete '${volume.volid}' - volume is still in use (snapshot?)`);
 }
@@ -149,7 +150,7 @@ export function newGuest(request: Request, type: GuestType, id: string, lock: st
 
 export function blankGuest(cluster: Cluster, type: GuestType, vmid: number, node: string): Guest {
   const inside = { boots: 0, hasAgent: false, ignoresShutdown: false, cards: [] };
-  const file = { config: {}, pending: {}, pendingRemovals: new Map() };
+  const file = { config: {}, pending: {}, pendingRemovals: new Map(), snapshots: [] };
   return { vmid, type, node, status: 'stopped', serial: cluster.nextSerial(), ...file, ...inside };
 }
 

@@ -10,6 +10,7 @@
  *   makeGuest(vmid, { name, type, node, config }), delete(guest)
  *   clone(guest, vmid, name)                          new MACs and UUID; the same tags, notes and `meta`
  *   restore(backUp(guest), { vmid, node, unique })    the same MACs and UUID, unless `unique`
+ *   runJob(id)                                        runs a backup job now
  *   call(method, path, params)                        anything else
  *
  * What can go wrong:
@@ -20,9 +21,9 @@
  * What happened:
  *   requests, writes(), tasks.all
  *   powerCuts, shutdowns, boots                       VMIDs, in order
- *   disks(guest), storages.volumes                    a volume's `serial` stands for its data
+ *   disks(guest), storages.volumes                    a volume's `serial` stands for itself, and `data` for what it holds
  *   guest(guest).config, .pending, .pendingRemovals   what it runs with, and what waits for its next start
- *   backupJobs, authority                             the latter is the fingerprint of the cluster's root CA
+ *   backupJobs, archives, authority                   the last is the fingerprint of the cluster's root CA
  *   the events `start`, `stop` and `destroy`, with the guest, and `answer`, with the request
  */
 export type { Backup } from './backups';

@@ -10,6 +10,7 @@ import { nodeRoutes } from './api/nodes';
 import { poolRoutes } from './api/pools';
 import { powerRoutes } from './api/power';
 import { replicationRoutes } from './api/replication';
+import { snapshotRoutes } from './api/snapshots';
 import { storageRoutes } from './api/storage';
 import { vmRoutes } from './api/vms';
 import type { Cluster } from './cluster';
@@ -31,6 +32,7 @@ export const routes: Route[] = [
   poolRoutes,
   powerRoutes,
   replicationRoutes,
+  snapshotRoutes,
   storageRoutes,
   vmRoutes,
 ].flat();

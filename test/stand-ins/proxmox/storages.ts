@@ -26,6 +26,8 @@ export interface Volume {
   vmid?: number;
   /** Stands for the data: it survives a move or a resize, and nothing else has it. */
   serial: number;
+  /** What a test has written to it. Backups and snapshots carry it. */
+  data?: string;
   /** The URL or volume that it is a copy of. */
   source?: string;
   /** A snippet's text. */
@@ -42,7 +44,7 @@ export interface StoragePlugin {
 
 export const DRBD_OPTIONS = 'resourcegroup controller preferlocal statuscache exactsize allowtwoprimaries';
 const FILE_BASED = ['dir', 'nfs', 'cifs', 'cephfs'];
-const SHARED = ['nfs', 'cifs', 'cephfs', 'rbd', 'drbd'];
+const SHARED = ['nfs', 'cifs', 'cephfs', 'rbd', 'drbd', 'pbs'];
 const THICK = ['lvm'];
 export const FILE_CONTENT = ['iso', 'vztmpl', 'import', 'snippets', 'backup'];
 

@@ -1,6 +1,9 @@
-import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { delimiter, join } from 'node:path';
+import { json } from 'node:stream/consumers';
 import { parseAllDocuments } from 'yaml';
+import { Etcd } from '../../support/etcd';
 import type { Network } from '../../support/network';
 import { toolEnvironment, toolPath } from '../../support/tools';
 
@@ -39,7 +42,7 @@ export class TalosNodes {
   private readonly journal: string;
   private readonly state: string;
 
-  constructor(network: Network) {
+  constructor(private readonly network: Network) {
     const dir = mkdtempSync(join(network.dir, 'talos-'));
     this.journal = join(dir, 'journal');
     this.state = join(dir, 'nodes.json');
@@ -79,6 +82,40 @@ export class TalosNodes {
 
   config(address: string): any {
     return parseConfig(this.configText(address));
+  }
+
+  /** Puts a real etcd behind these control planes, which have been bootstrapped. Its members go by their addresses. */
+  async runEtcd([first, ...others]: readonly string[]): Promise<Etcd> {
+    const etcd = new Etcd(this.network);
+    const verbs: Record<string, (address: string, ...args: any[]) => Promise<unknown>> = {
+      save: (address, file) => etcd.ctl(address, 'snapshot', 'save', file),
+      wipe: (address) => etcd.wipe(address),
+      async recover(address, file, skipsHash, joining) {
+        await etcd.found(address, file, `--skip-hash-check=${skipsHash}`);
+        for (const other of joining) await etcd.join(other);
+      },
+    };
+    await verbs.recover!(first!, undefined, false, others);
+    const server = createServer(async (request, response) => {
+      const [verb, address, ...args] = (await json(request)) as [string, string];
+      response.end(
+        await verbs[verb]!(address, ...args).then(
+          () => '',
+          ({ message }) => message,
+        ),
+      );
+    });
+    await this.network.listen(server, '127.0.0.1', 23999);
+    this.network.env.TALOS_STAND_IN_ETCD = 'http://127.0.0.1:23999';
+    return etcd;
+  }
+
+  /** The machine at an address loses its disk, and with it its cluster's quorum. */
+  blank(address: string): void {
+    const seen = this.calls.filter(({ call, node }) => call === 'apply' && node === address).length;
+    const nodes = JSON.parse(readFileSync(this.state, 'utf8'));
+    writeFileSync(this.state, JSON.stringify({ ...nodes, [address]: { maintenance: 'until configured', seen } }));
+    appendFileSync(this.journal, `${JSON.stringify({ call: 'lost', node: address })}\n`);
   }
 
   /** Changes what talosctl finds at an address. */

@@ -9,6 +9,7 @@ import { checkProperties, parseProperties, type Properties, splitList } from '..
 import { type Request, route } from '../request';
 import { storageOf } from '../storages';
 import { NEW_DISK } from '../vm-options';
+import { restoreContainer } from './restore';
 
 const CT = '/nodes/{node}/lxc/{vmid}';
 const OPTIONS = `arch cmode console cores cpulimit cpuunits debug description dev#256 entrypoint@9 env@9 features hookscript
@@ -65,8 +66,14 @@ function checkOption(request: Request, ct: Guest, key: string, value?: string) {
 
 function create(request: Request) {
   const { cluster } = request;
-  const { vmid, ostemplate, password, pool, start: startNow, storage = 'local', ...rest } = request.params;
+  const { vmid, ostemplate, password, pool, start: startNow, storage = 'local', ...others } = request.params;
+  const { force, restore, unique, ...rest } = others;
   const { 'ssh-public-keys': sshKeys, unprivileged = cluster.version === 9 ? '1' : '0', ...options } = rest;
+  if (restore === '1') {
+    const blank = guests.blankGuest(cluster, 'lxc', Number(vmid), request.node.name);
+    for (const [key, value] of Object.entries(options)) checkOption(request, blank, key, value);
+    return restoreContainer(request, options);
+  }
   const ct = guests.newGuest(request, 'lxc', vmid!, 'create');
   if (unprivileged === '1') ct.config.unprivileged = '1';
   else if (cluster.version === 9) request.need('/', 'Sys.Modify');
@@ -85,9 +92,9 @@ function create(request: Request) {
       cluster.storages.on(ct.node, storageOf(ostemplate!), 'vztmpl');
       cluster.storages.volume(ct.node, ostemplate!);
       const ostype = /vztmpl\/([a-z]+)/.exec(ostemplate!)?.[1] ?? 'unmanaged';
-      const { rootfs, ...others } = options;
+      const { rootfs, ...settings } = options;
       const defaults = { arch: 'amd64', hostname: `CT${vmid}`, memory: '512', swap: '512', ostype };
-      for (const [key, value] of [['rootfs', rootfs!] as const, ...Object.entries({ ...defaults, ...others }).sort()])
+      for (const [key, value] of [['rootfs', rootfs!] as const, ...Object.entries({ ...defaults, ...settings }).sort()])
         setContainerOption(cluster, ct, key, normalizeContainerOption(key, value));
       delete ct.config.lock;
       if (startNow === '1') request.task('vzstart', ct.vmid, () => start(cluster, ct));
@@ -121,7 +128,11 @@ function update(request: Request) {
 }
 
 export const containerRoutes = [
-  route('POST /nodes/{node}/lxc', `${OPTIONS} vmid! ostemplate! password pool ssh-public-keys start storage`, create),
+  route(
+    'POST /nodes/{node}/lxc',
+    `${OPTIONS} vmid! ostemplate! force password pool restore ssh-public-keys start storage unique`,
+    create,
+  ),
   route(`PUT ${CT}/config`, `${OPTIONS} delete digest revert`, update),
   route(`POST ${CT}/clone`, 'newid! bwlimit description full hostname pool storage target', (request) =>
     cloneGuest(request, 'lxc'),

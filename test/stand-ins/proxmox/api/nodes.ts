@@ -142,6 +142,10 @@ function taskIn({ cluster, path }: Request) {
   return task ?? badParameter('upid', 'no such task');
 }
 
+/** A backup tells the cause of its failure only in its log. */
+const statusOf = (type: string, exitstatus: string) =>
+  type === 'vzdump' && exitstatus !== 'OK' ? 'job errors' : exitstatus;
+
 export const nodeRoutes = [
   route('GET /version', '', version),
   route('GET /nodes/{node}/version', '', version),
@@ -186,16 +190,23 @@ export const nodeRoutes = [
           node === path.node && type === (params.typefilter ?? type) && id === (params.vmid ?? id),
       )
       .filter(({ exitstatus }) => params.source === 'all' || (params.source === 'active') === !exitstatus)
-      .map(({ vmid, exitstatus, ...task }) => ({ ...task, status: exitstatus }))
+      .map(({ vmid, exitstatus, ...task }) => ({ ...task, status: exitstatus && statusOf(task.type, exitstatus) }))
       .reverse()
       .slice(0, Number(params.limit ?? 50)),
   ),
   route('GET /nodes/{node}/tasks/{upid}/status', '', (request) => {
     const { vmid, ...task } = taskIn(request);
-    return { ...task, pid: 1000, status: task.exitstatus ? 'stopped' : 'running' };
+    return {
+      ...task,
+      exitstatus: task.exitstatus && statusOf(task.type, task.exitstatus),
+      pid: 1000,
+      status: task.exitstatus ? 'stopped' : 'running',
+    };
   }),
   route('GET /nodes/{node}/tasks/{upid}/log', 'limit start', (request) => {
-    const { exitstatus } = taskIn(request);
-    return exitstatus ? [{ n: 1, t: exitstatus === 'OK' ? 'TASK OK' : `TASK ERROR: ${exitstatus}` }] : [];
+    const { exitstatus, type, id } = taskIn(request);
+    if (!exitstatus || exitstatus === 'OK') return exitstatus ? [{ n: 1, t: 'TASK OK' }] : [];
+    const cause = type === 'vzdump' ? [`ERROR: Backup of VM ${id} failed - ${exitstatus}`] : [];
+    return [...cause, `TASK ERROR: ${statusOf(type, exitstatus)}`].map((t, index) => ({ n: index + 1, t }));
   }),
 ];

@@ -1,3 +1,4 @@
+import { archivesOn, mayRead } from '../archives';
 import type { Cluster } from '../cluster';
 import type { StorageDescription } from '../description';
 import { badParameter, die, forbid } from '../errors';
@@ -131,7 +132,17 @@ export const storageRoutes = [
   route(`GET ${STORAGE}/content`, 'content vmid', (request) => {
     const { id, content: enabled } = readable(request);
     const { content: wanted, vmid: owner } = request.params;
-    return request.cluster.storages
+    const archives = archivesOn(request.cluster, request.node.name, id)
+      .filter((each) => (wanted ?? 'backup') === 'backup' && mayRead(request, each))
+      .map(({ backup: { vmid, type }, node, ...each }) => ({
+        ...each,
+        vmid,
+        subtype: type,
+        content: 'backup',
+        size: GiB,
+      }))
+      .filter(({ vmid }) => !owner || vmid === +owner);
+    const others = request.cluster.storages
       .list(request.node.name, id)
       .filter(
         ({ content, vmid }) =>
@@ -143,6 +154,7 @@ export const storageRoutes = [
       )
       .filter(({ content }) => content !== 'snippets' || request.may(`/storage/${id}`, 'Datastore.Allocate'))
       .map(({ volid, content, format, size, vmid }) => ({ volid, content, format, size, vmid }));
+    return [...others, ...archives];
   }),
   route(`GET ${STORAGE}/content/{volume}`, '', (request) => {
     const { volid, format, size } = volumeIn(request);

@@ -9,6 +9,7 @@ import { type Request, route } from '../request';
 import { storageOf } from '../storages';
 import { defaultBootOrder, updateVm } from '../vm-config';
 import { checkVmValue, isVmOption, needVmOption, VM_CONFIG_PRIVILEGES, VM_OPTIONS } from '../vm-options';
+import { restoreVm } from './restore';
 
 const VM = '/nodes/{node}/qemu/{vmid}';
 
@@ -21,7 +22,11 @@ function checkOptions(request: Request, path: string, options: Properties) {
 
 function create(request: Request) {
   const { cluster } = request;
-  const { vmid, pool, start: startNow, storage, ...options } = request.params;
+  const { vmid, pool, start: startNow, storage, archive, force, unique, ...options } = request.params;
+  if (archive) {
+    checkOptions(request, `/vms/${vmid}`, options);
+    return restoreVm(request, options);
+  }
   const vm = newGuest(request, 'qemu', vmid!, 'create');
   checkOptions(
     request,
@@ -83,7 +88,7 @@ function withAgent(request: Request): Guest {
 const UPDATE = `${VM_OPTIONS} delete digest force revert skiplock`;
 
 export const vmRoutes = [
-  route('POST /nodes/{node}/qemu', `${VM_OPTIONS} vmid! pool start storage`, create),
+  route('POST /nodes/{node}/qemu', `${VM_OPTIONS} vmid! archive force pool start storage unique`, create),
   route(`PUT ${VM}/config`, UPDATE, (request) => update(request)()),
   route(`POST ${VM}/config`, `${UPDATE} background_delay`, (request) =>
     request.task('qmconfig', Number(request.path.vmid), update(request)),
