@@ -1,7 +1,13 @@
 /** The longest system tests that are not about the safety of a deploy. They run with those in `test/slow/`. */
-const LONG = ['k3s/cluster', 'k3s/upkeep', 'gpu/compose', 'gpu/gpu-lab', 'linstor/role', 'pve-host/prepare'].map(
-  (name) => `**/test/system/${name}.test.ts`,
-);
+const LONG = [
+  'recovery/*',
+  'k3s/cluster',
+  'k3s/upkeep',
+  'gpu/compose',
+  'gpu/gpu-lab',
+  'linstor/role',
+  'pve-host/prepare',
+].map((name) => `**/test/system/${name}.test.ts`);
 
 const project = (name, ...alsoMatch) => ({
   displayName: name,

@@ -15,7 +15,7 @@ function refuse(breaches: Iterable<string>) {
   if (all.length > 0) throw new Error(all.join('\n'));
 }
 
-async function checkedRun(world: World, args: readonly string[]): Promise<Run> {
+export async function checkedRun(world: World, args: readonly string[]): Promise<Run> {
   const result = await run(world, args);
   world.lastRun = result;
   refuse(breachesIn(result, world));

@@ -45,6 +45,12 @@ function* volumes(run: Run, world: World) {
     const naming = goesWithGuest ? `(destroy|replace) .*${volid}\\b` : `loses .*\\b${was.slot}\\b`;
     if (!new RegExp(naming).test(review)) yield `${fate}, and the review did not name it`;
     if (run.args[0] !== 'down' && !hasFlag(run, '--allow-destroy', machine)) yield `${fate} without leave`;
+    const isSaved = world.pve.archives.some(({ backup }) =>
+      Object.values(backup.volumes).some(({ serial }) => serial === volume.serial),
+    );
+    const isPromised =
+      /is backed up to \w+ first/.test(review) && !was.slot.startsWith('unused') && !/first, without/.test(review);
+    if (isPromised && !isSaved) yield `${fate}, and is in no backup`;
     if (!goesWithGuest && !machine.claimed.has(was.slot)) yield `${fate}, and the site never declared it`;
   }
 }

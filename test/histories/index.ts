@@ -4,6 +4,7 @@
  *   site.ts, world.ts                   the model
  *   edits.ts, by-hand.ts, faults.ts     the steps that cost nothing
  *   deploys.ts, run.ts, advice.ts       those that run siteform, as a user who reads its messages would
+ *   restores.ts                         the same for backups
  *   guarantees.ts                       what must hold, judged without any of siteform's code
  */
 import fc from 'fast-check';
@@ -11,6 +12,7 @@ import { BY_HAND } from './by-hand';
 import { DEPLOYS, up } from './deploys';
 import { EDITS } from './edits';
 import { FAULTS } from './faults';
+import { RESTORES } from './restores';
 import { filesOf, SITES } from './site';
 import { type Move, type Moves, World } from './world';
 
@@ -37,7 +39,7 @@ async function take(world: World, [description, make]: Move) {
 }
 
 function historiesOf(length: number) {
-  const steps = [...EDITS, ...BY_HAND, ...FAULTS, ...DEPLOYS].map(([moves, weight]) => ({
+  const steps = [...EDITS, ...BY_HAND, ...FAULTS, ...DEPLOYS, ...RESTORES].map(([moves, weight]) => ({
     arbitrary: fc.nat().map((choice) => new Step(moves, choice)),
     weight,
   }));

@@ -20,6 +20,7 @@ export interface Machine {
   readonly claimed: Set<string>;
 }
 
+export const VAULT = 'vault';
 export const NODES = ['pve41', 'pve42', 'pve44'];
 
 export function newMachine(name: string, type: Machine['type'], vmid: number, more: Partial<Machine> = {}): Machine {
@@ -60,7 +61,8 @@ export function namesOf({ name, renamedFrom }: Machine) {
 export function filesOf(machines: readonly Machine[]): Record<string, string> {
   const section = (type: Machine['type']) =>
     Object.fromEntries(machines.filter((each) => each.type === type).map((each) => [each.name, entryOf(each)]));
-  const guests = { 'proxmox.yaml': CLUSTER + stringify({ vms: section('qemu'), containers: section('lxc') }) };
+  const backups = machines.length > 0 ? { nightly: { storage: VAULT, schedule: 'daily', guests: ['*'] } } : undefined;
+  const guests = { 'proxmox.yaml': CLUSTER + stringify({ backups, vms: section('qemu'), containers: section('lxc') }) };
   const voters = machines.filter(({ isVoter }) => isVoter).map(({ name }) => name);
   if (voters.length === 0) return guests;
   const home = {

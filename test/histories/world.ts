@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import type { Guest } from '../stand-ins/proxmox';
 import { Lab } from '../system/deploy/lab';
 import type { Run } from './run';
-import { filesOf, type Machine, slotsOf } from './site';
+import { filesOf, type Machine, slotsOf, VAULT } from './site';
 
 export const STATE = 'sites/lab/terraform.tfstate';
 /** Takes the volumes of other VMIDs, as a CSI driver makes them. */
@@ -46,6 +46,7 @@ export class World {
   static async create(machines: Machine[]) {
     const world = new World(await Lab.create(''), machines);
     world.pve.storages.add(SHARED_STORAGE, { type: 'rbd' });
+    world.pve.storages.add(VAULT, { type: 'pbs', content: ['backup'] });
     world.lab.network.env.TF_VAR_token = 'the-token-of-the-cluster';
     return world;
   }

@@ -70,6 +70,16 @@ describeAsRoot('a site on Hetzner', () => {
     project.append(FILE, BALANCER);
   });
 
+  test('says when a server that would go was last backed up, and that its backups go with it', async () => {
+    const rebuild = (name: string) => run(['up', 'shop', '--yes', '--rebuild', name]);
+    for (const created of ['2026-03-02T04:05:00+00:00', '2026-03-01T04:05:00+00:00'])
+      api.project.addImage({ type: 'backup', bound_to: server('a').id, created });
+    expect(await rebuild('web-a')).toEqual(
+      refused("last backed up 2026-03-02 04:05 UTC, but Hetzner deletes a server's backups with it"),
+    );
+    expect(await rebuild('web-b')).toEqual(refused('; no backup)'));
+  });
+
   test('shuts its servers down one at a time', async () => {
     project.edit(FILE, 'cx23', 'cx33');
     const { exitCode, writes } = await up();

@@ -129,7 +129,11 @@ test('an auditor can import, and is told what it cannot see', async () => {
   const pve = grownCluster();
   const { vmids, notes } = await run(pve, {}, { login: pve.access.addToken({ '/pool/prod': ['VM.Audit'] }) });
   expect(vmids).toEqual([105, 107, 203]);
-  expect(notes).toEqual([expect.stringContaining('lacks VM.Audit on /vms'), expect.stringContaining('Sys.Audit')]);
+  expect(notes).toEqual([
+    expect.stringContaining('lacks VM.Audit on /vms'),
+    expect.stringContaining('Sys.Audit'),
+    'backup jobs are not read: that takes Sys.Audit on /',
+  ]);
 });
 
 test('says so where an agent would hold up every plan, and keeps a guest without a gateway so', async () => {

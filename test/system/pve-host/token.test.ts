@@ -86,6 +86,8 @@ for (const version of [8, 9] as const) {
       project.edit(FILE, 'vmid: 102,', 'vmid: 102, node: attic,');
       await project.apply('lab', { env });
       expect(pve.guest(102).node).toBe('attic');
+      project.edit(FILE, 'disk_gb: 32, memory_mb: 4096', 'disk_gb: 40, memory_mb: 4096');
+      await project.siteform(['up', 'lab', '--yes', '--snapshot'], { env });
       await project.engine('lab', ['destroy', '-auto-approve', '-no-color'], { env });
 
       expect(pve.vmids()).toEqual([]);

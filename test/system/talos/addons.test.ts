@@ -6,8 +6,9 @@ import { controlLoop } from '../../stand-ins/k3s/loop';
 import { Mirror } from '../../stand-ins/k3s/mirror';
 import { serveCharts } from '../../stand-ins/talos/charts';
 import { type PlaybookOptions, runPlaybook } from '../../support/ansible';
-import { Kubernetes } from '../../support/kubernetes';
+import { Kubernetes, schemaless } from '../../support/kubernetes';
 import { describeAsRoot, Network } from '../../support/network';
+import { S3 } from '../../support/s3';
 import { Project } from '../../support/terraform';
 
 const MIRROR = '192.0.2.20';
@@ -91,6 +92,27 @@ describeAsRoot('the add-ons step, with real Helm against a real kube-apiserver',
   test('a second run changes nothing', async () => {
     expect((await play('proxmox-talos')).changedTasks).toEqual([]);
     expect(await kube.list(`${SYSTEM}/secrets?labelSelector=owner=helm`)).toHaveLength(1);
+  });
+
+  test("the job for etcd's snapshots comes with its credentials, and goes when the site drops it", async () => {
+    await kube.create(
+      '/apis/apiextensions.k8s.io/v1/customresourcedefinitions',
+      schemaless('serviceaccounts.talos.dev', 'ServiceAccount', 'Namespaced', ['v1alpha1']),
+    );
+    const before = project.read(HOME);
+    project.write('sites/proxmox-talos/site.yaml', 'secrets: { s3_id: {}, s3_key: {} }');
+    project.append(HOME, `    snapshots: { schedule: "@hourly", ${S3.SETTINGS} }\n`);
+    const { output } = await play('proxmox-talos', { env: S3.SECRETS, args: ['-vvv', '--diff'] });
+    const job = '/apis/batch/v1/namespaces/kube-system/cronjobs/siteform-etcd';
+    expect((await kube.get(job)).spec).toMatchObject({ schedule: '@hourly', concurrencyPolicy: 'Forbid' });
+    expect(atob((await kube.get(`${SYSTEM}/secrets/siteform-etcd-s3`)).data.AWS_SECRET_ACCESS_KEY)).toBe(
+      'the-secret-key',
+    );
+    expect(output).not.toContain('the-secret-key');
+
+    project.write(HOME, before);
+    await play('proxmox-talos');
+    expect([await kube.get(job), await kube.get(`${SYSTEM}/secrets/siteform-etcd-s3`)]).toEqual([undefined, undefined]);
   });
 
   test('the controller needs its token before anything changes', async () => {

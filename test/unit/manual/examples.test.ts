@@ -38,6 +38,14 @@ const CONTEXTS: Record<string, Context> = {
   },
   'docs/linstor.md': { example: 'k3s-ha', places: ['linstor'] },
   'docs/proxmox.md': { places: ['proxmox'] },
+  'docs/recovery.md': {
+    example: 'proxmox-talos',
+    given: {
+      site: declared('s3_id', 's3_key'),
+      proxmox: { storages: { Images: { type: 'dir' }, nvme1: { type: 'lvmthin' } } },
+    },
+    places: ['proxmox', 'talos'],
+  },
   'docs/state.md': { places: ['site', 'site', 'site', 'site'] },
   'docs/steps.md': {
     example: 'minimal',
