@@ -74,12 +74,16 @@ export class Stack {
     return this.reach(addresses, reversed);
   }
 
-  /** The flags for a plan of these resources alone. The engine would refuse a rename that lies outside them, so those go. */
-  narrowTo(targets: readonly string[]): string[] {
-    const planned = this.needs(targets);
-    this.json.moved = this.json.moved?.filter(({ to }) => planned.has(to.replace(/\[.*/, '')));
-    const former = (this.json.moved ?? []).map(({ from }) => from.replace(/\[.*/, ''));
-    return [...new Set([...targets, ...former])].map((address) => `-target=${address}`);
+  /**
+   * The flags for a plan of these resources alone, with what they need or, to destroy them, with what needs them.
+   * The engine would refuse a rename that lies outside those, so such renames go.
+   */
+  narrowTo(targets: readonly string[], { destroy = false } = {}): string[] {
+    const planned = destroy ? this.dependents(targets) : this.needs(targets);
+    const resourceOf = (address: string): string => address.replace(/\[.*/, '');
+    this.json.moved = this.json.moved?.filter(({ to }) => planned.has(resourceOf(to)));
+    const renamed = (this.json.moved ?? []).flatMap(({ from, to }) => [from, to].map(resourceOf));
+    return [...new Set([...targets, ...renamed])].map((address) => `-target=${address}`);
   }
 
   private setIgnored(address: string, ignored: readonly string[] | 'all'): void {

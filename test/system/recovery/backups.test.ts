@@ -129,6 +129,8 @@ describeAsRoot('backups and snapshots', () => {
 
   test('`down` says when each guest was last backed up, removes the job, and leaves the backups', async () => {
     const before = lab.pve.archives.length;
+    // The job goes first, by a plan of its own, which a rename must not hold up.
+    lab.edit(/db-2: \{/, 'db-3: { renamed_from: db-2,');
     const { stdout } = await lab.project.siteform(['down', 'lab', '--confirm', 'lab']);
     expect(stdout).toMatch(/container wiki .*; last backed up /);
     expect(stdout).toMatch(/VM raw .*; no backup found/);
