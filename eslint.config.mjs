@@ -97,7 +97,7 @@ export default defineConfig(
     ['config/**'],
     CDKTF,
     { regex: '^(node:(child_process|dns|https?|tls|fs/promises)|execa|undici)$', message: 'config/ works offline.' },
-    { regex: '^node:fs$', importNamePattern: '^(?!read|exists|stat)', message: 'config/ writes nothing.' },
+    { regex: '^node:fs$', importNamePattern: '^(?!read|realpath|exists|stat)', message: 'config/ writes nothing.' },
   ),
   banning(['constructs/**'], {
     regex: '/config/(?!proxmox/spec/|hetzner/catalog|talos/(image|key-names|versions))',

@@ -2,7 +2,7 @@ import { basename, resolve } from 'node:path';
 import { type Diagnostic, hasErrors, toDiagnostics } from './diagnostics/diagnostic';
 import { lessIgnored } from './diagnostics/ignore';
 import type { Problem } from './diagnostics/rule';
-import { DUPLICATE_FILE, UNKNOWN_FILE, UNREADABLE_FILE } from './folder/rules';
+import { Layers } from './folder/layers';
 import { SiteFolder, type Texts } from './folder/site-folder';
 import type { FileSpec, Parsed } from './format/file';
 import { SITE_FILES, type SiteFiles } from './format/files';
@@ -10,7 +10,6 @@ import { matches } from './machines/selection';
 import { resolveSite, type Site } from './model';
 import { ruleCatalog, siteRules } from './rules';
 import { resolveSecretsFile } from './secrets/model';
-import { parseYaml } from './yaml/parse';
 import { Place } from './yaml/tree';
 import { Findings, validate } from './yaml/validate';
 
@@ -54,24 +53,17 @@ function load(dir: string, texts?: Texts): LoadedSite {
 }
 
 function readFiles(folder: SiteFolder, findings: Findings): SiteFiles | undefined {
-  const found = folder.list(Object.keys(SITE_FILES));
-  const isComplete = !findings.problems.some(({ rule }) => rule === UNKNOWN_FILE || rule === DUPLICATE_FILE);
-  const files = Object.entries(SITE_FILES).flatMap(([stem, spec]) => {
-    const file = found.get(stem);
-    return file ? [[stem, readFile(folder, file, spec, findings)] as const] : [];
+  const layers = new Layers(folder, SITE_FILES, findings.problems);
+  const files = Object.entries<FileSpec>(SITE_FILES).flatMap(([stem, spec]) => {
+    const root = layers.merged(stem);
+    return root ? [[stem, checkFile(root, spec, findings)] as const] : [];
   });
-  return isComplete && files.every(([, parsed]) => parsed) ? (Object.fromEntries(files) as SiteFiles) : undefined;
+  const isWhole = layers.isComplete && files.every(([, parsed]) => parsed);
+  return isWhole ? (Object.fromEntries(files) as SiteFiles) : undefined;
 }
 
-function readFile(folder: SiteFolder, file: string, spec: FileSpec, findings: Findings): Parsed<unknown> | undefined {
-  const reported = findings.problems.length;
-  const source = folder.read(file);
-  if (!source && findings.problems.length === reported) {
-    folder.report(UNREADABLE_FILE, file, `${file} is a folder, or a link to nothing`, 'make it a file');
-  }
-  const root = source && parseYaml(source, findings.problems);
-  if (!source || !root) return undefined;
-  const at = new Place(source, spec.inherit?.(root) ?? root);
+function checkFile({ source, node }: Place, spec: FileSpec, findings: Findings): Parsed<unknown> | undefined {
+  const at = new Place(source, spec.inherit?.(node) ?? node);
   const value = validate(at, spec.schema, findings);
   return value === undefined ? undefined : { value, at };
 }
@@ -86,6 +78,6 @@ function isConsequence({ at, missing }: Problem, { damaged, lost }: Findings): b
   if (!(at instanceof Place)) return false;
   return damaged.some(
     ({ source, path }) =>
-      source === at.source && path.every((step, index) => index >= at.path.length || step === at.path[index]),
+      source.isLayerOf(at.source) && path.every((step, index) => index >= at.path.length || step === at.path[index]),
   );
 }

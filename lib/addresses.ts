@@ -47,3 +47,20 @@ export function subnetOf(cidr: string): string {
 export function normalized(address: string): string {
   return ipaddr.parse(withoutPrefix(address)).toNormalizedString();
 }
+
+export function numberOf(address: string): number {
+  return ipaddr.IPv4.parse(address).octets.reduce((sum, octet) => sum * 256 + octet, 0);
+}
+
+/** The address so many after the first of an IPv4 range. It may lie beyond the range. */
+export function nthIn(cidr: string, offset: number): string {
+  const number = numberOf(edges(cidr).network) + offset;
+  return [24, 16, 8, 0].map((shift) => (number >>> shift) & 255).join('.');
+}
+
+export const PRIVATE_RANGES: readonly string[] = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16'];
+
+/** Whether a name or address is a private IPv4 address. */
+export function isPrivate(host = ''): boolean {
+  return ipaddr.IPv4.isValidFourPartDecimal(host) && PRIVATE_RANGES.some((range) => contains(range, host));
+}

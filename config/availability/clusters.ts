@@ -40,8 +40,11 @@ function entryMachine(apiServers: readonly Machine[], host: string | undefined):
 }
 
 export function clustersOf({ k3s, talos, hetzner }: Site): Cluster[] {
+  const locationOf = (balancer?: string): string | undefined =>
+    hetzner?.loadBalancers.find(({ name }) => name === balancer)?.location;
   const k3sClusters = (k3s?.clusters ?? []).map(({ name, at, version, vip, endpoint, ...cluster }): Cluster => {
     const apiServers = machinesOf(cluster.apiServers);
+    const location = locationOf(cluster.loadBalancer?.name);
     return {
       name,
       at,
@@ -52,12 +55,12 @@ export function clustersOf({ k3s, talos, hetzner }: Site): Cluster[] {
       voters: machinesOf(cluster.voters),
       apiServers,
       workers: machinesOf(cluster.members.filter(({ role }) => role !== 'witness')),
-      entry: vip ? undefined : { machine: entryMachine(apiServers, endpoint) },
+      entry: vip ? undefined : location ? { location } : { machine: entryMachine(apiServers, endpoint) },
     };
   });
   const talosClusters = (talos?.clusters ?? []).map(({ name, at, endpoint, ...cluster }): Cluster => {
     const [members, voters] = [machinesOf(cluster.nodes), machinesOf(cluster.controlPlanes)];
-    const location = hetzner?.loadBalancers.find((balancer) => balancer.name === endpoint.loadBalancer)?.location;
+    const location = locationOf(endpoint.loadBalancer);
     return {
       name,
       at,
@@ -68,7 +71,12 @@ export function clustersOf({ k3s, talos, hetzner }: Site): Cluster[] {
       voters,
       apiServers: voters,
       workers: members.filter((machine) => cluster.schedulable || !voters.includes(machine)),
-      entry: endpoint.vip ? undefined : location ? { location } : { machine: entryMachine(voters, endpoint.host) },
+      entry:
+        (endpoint.vip ?? endpoint.floatingIp)
+          ? undefined
+          : location
+            ? { location }
+            : { machine: entryMachine(voters, endpoint.host) },
     };
   });
   return [...k3sClusters, ...talosClusters];

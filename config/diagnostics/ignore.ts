@@ -25,7 +25,8 @@ export function lessIgnored(
 /** Whether a place belongs to the thing whose list has this entry. Only `site.yaml` has such a list at its top. */
 function covers({ at }: Declared, place: Span | undefined): boolean {
   const owner = at.path.slice(0, -2);
-  return owner.length === 0 || (place?.source === at.source && owner.every((step, i) => step === place.path?.[i]));
+  if (owner.length === 0) return true;
+  return Boolean(place?.source.isLayerOf(at.source) && owner.every((step, i) => step === place.path?.[i]));
 }
 
 function misfit({ name, at }: Declared, rules: readonly RuleInfo[]): Problem[] {

@@ -17,6 +17,14 @@ export const UNREADABLE_FILE = error(
   'unreadable-file',
   'A site file is text in UTF-8, or in UTF-16 with a byte order mark. Guessing at another encoding could change names.',
 );
+export const MISSING_FILE = error(
+  'missing-file',
+  'A snippet, a patch, and a file of values or keys are read when the site is synthesized. A path starts from the folder of the file that names it.',
+);
+export const BAD_EXTENDS = error(
+  'bad-extends',
+  "`extends` names a folder with another site's files, which may itself extend a third, but never this one.",
+);
 export const TOO_LARGE = error(
   'too-large',
   `A site file holds at most ${LIMITS.fileMb} MB, ${LIMITS.tokens} tokens, ${LIMITS.depth} levels of nesting, and ` +
@@ -49,6 +57,8 @@ export const fileRules: readonly RuleInfo[] = [
   UNKNOWN_FILE,
   DUPLICATE_FILE,
   UNREADABLE_FILE,
+  MISSING_FILE,
+  BAD_EXTENDS,
   TOO_LARGE,
   YAML_SYNTAX,
   DUPLICATE_KEY,

@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { existsSync, readdirSync, readFileSync, realpathSync, statSync } from 'node:fs';
+import { posix, resolve } from 'node:path';
 import { shownPath } from '../../lib/shown-path';
 import { nearest } from '../../lib/wording';
 import type { Problem } from '../diagnostics/rule';
@@ -20,11 +20,19 @@ export class SiteFolder {
     private readonly texts?: Texts,
   ) {}
 
-  /** The names of the site files that are there, by their stem: `proxmox` for `proxmox.yaml` or `proxmox.yml`. */
-  list(stems: readonly string[]): Map<string, string> {
+  /** One name for a folder, however a path from the site's folder leads there. Undefined if there is none. */
+  identify(folder: string): string | undefined {
+    if (this.texts) return folder === '.' ? this.dir : undefined;
+    const path = resolve(this.dir, folder);
+    return existsSync(path) && statSync(path).isDirectory() ? realpathSync(path) : undefined;
+  }
+
+  /** The paths of the site files in a folder, by their stem: `proxmox` for `proxmox.yaml` or `proxmox.yml`. */
+  list(stems: readonly string[], folder: string): Map<string, string> {
     const found = new Map<string, string>();
-    for (const file of [...(this.texts?.keys() ?? readdirSync(this.dir))].sort()) {
-      const [, stem = '', extension = ''] = /^([^.]+)\.?(.*)$/.exec(file) ?? [];
+    for (const name of [...(this.texts?.keys() ?? readdirSync(resolve(this.dir, folder)))].sort()) {
+      const file = posix.join(folder, name);
+      const [, stem = '', extension = ''] = /^([^.]+)\.?(.*)$/.exec(name) ?? [];
       const isYaml = /^ya?ml$/.test(extension);
       const twin = found.get(stem);
       if (isYaml && twin) {
@@ -50,12 +58,13 @@ export class SiteFolder {
     const path = resolve(this.dir, file);
     if (this.texts) {
       const text = this.texts.get(file);
-      return text === undefined ? undefined : this.ifText(new Source(shownPath(path), text));
+      return text === undefined ? undefined : this.ifText(new Source(shownPath(path), text, file));
     }
     try {
       const stats = statSync(path, { throwIfNoEntry: false });
       if (!stats?.isFile()) return undefined;
-      if (stats.size <= LIMITS.fileMb * 2 ** 20) return this.ifText(Source.decode(shownPath(path), readFileSync(path)));
+      if (stats.size <= LIMITS.fileMb * 2 ** 20)
+        return this.ifText(Source.decode(shownPath(path), readFileSync(path), file));
       this.report(TOO_LARGE, file, `${file} is larger than ${LIMITS.fileMb} MB`, 'split the site');
     } catch (error) {
       this.report(
@@ -81,6 +90,6 @@ export class SiteFolder {
   }
 
   report(rule: Problem['rule'], file: string, message: string, help: string): void {
-    this.problems.push({ rule, at: new Source(shownPath(join(this.dir, file)), '').span(0), message, help });
+    this.problems.push({ rule, at: new Source(shownPath(resolve(this.dir, file)), '').span(0), message, help });
   }
 }

@@ -4,6 +4,8 @@ import type { Node, Place } from '../yaml/tree';
 /** One of the files that a site may have. */
 export interface FileSpec<Settings = unknown> {
   readonly schema: z.ZodType<Settings>;
+  /** Where a map may be given as the path of a file. `*` stands for any key. */
+  readonly included?: readonly (readonly string[])[];
   /** Copies defaults into the things that inherit them, before the schema checks those things. */
   inherit?(root: Node): Node;
 }

@@ -1,4 +1,5 @@
 // What Hetzner offered in September 2026. The offer changes, so a name that is missing here only gives a warning.
+import { nthIn } from '../../lib/addresses';
 
 export const ZONES = ['eu-central', 'us-east', 'us-west', 'ap-southeast'] as const;
 export type Zone = (typeof ZONES)[number];
@@ -71,3 +72,11 @@ export const LOAD_BALANCER_TYPES = {
   lb21: { services: 15, targets: 75 },
   lb31: { services: 30, targets: 150 },
 } as const;
+
+/** In one network. */
+export const MOST_SERVERS = 100;
+
+/** The only router that a server can call. It passes packets on by the network's routes. */
+export function gatewayOf(networkCidr: string): string {
+  return nthIn(networkCidr, 1);
+}

@@ -1,3 +1,4 @@
+import { kubernetesClusters } from '../kubernetes/clusters';
 import type { Site } from '../model';
 import type { Place } from '../yaml/tree';
 import type { Hetzner, Server } from './model';
@@ -31,7 +32,21 @@ export function isPublic({ publicIpv4, publicIpv6 }: Server): boolean {
  * The firewalls that a site's servers need, which depends on the clusters that run on them.
  * Each public server gets `talos-api` or `ssh` even if that admits nobody, since one with no firewall is wide open.
  */
-export function firewallsOf({ firewall, pools, servers }: Hetzner, site: Site): Firewall[] {
+export function firewallsOf(hetzner: Hetzner, site: Site): Firewall[] {
+  const autoscaled = kubernetesClusters(site).flatMap(({ name, pools: [pool] }) => {
+    // The autoscaler gives one firewall to all its servers.
+    const servers = pool ? [pool.template] : [];
+    const rules = firewallsFor(servers, hetzner, site).flatMap((each) => each.rules);
+    return pool && rules.length > 0 ? { name: autoscaledFirewall(name), at: pool.at, rules, servers } : [];
+  });
+  return [...firewallsFor(hetzner.servers, hetzner, site), ...autoscaled];
+}
+
+export function autoscaledFirewall(cluster: string): string {
+  return `autoscaled-${cluster}`;
+}
+
+export function firewallsFor(servers: readonly Server[], { firewall, pools }: Hetzner, site: Site): Firewall[] {
   const exposed = servers.filter(isPublic);
   const plain = exposed.filter(({ runsTalos }) => !runsTalos);
   const controlPlanes = controlPlanesOf(site);
@@ -70,8 +85,6 @@ export function firewallsOf({ firewall, pools, servers }: Hetzner, site: Site): 
   return all.filter(({ rules, servers }) => rules.length > 0 && servers.length > 0);
 }
 
-function controlPlanesOf({ talos, k3s }: Site): Set<string> {
-  const talosNodes = talos?.clusters.flatMap(({ nodes }) => nodes.filter(({ role }) => role === 'controlplane'));
-  const k3sNodes = k3s?.clusters.flatMap(({ apiServers }) => apiServers.map(({ machine }) => machine));
-  return new Set([...(talosNodes ?? []), ...(k3sNodes ?? [])].map(({ name }) => name));
+function controlPlanesOf(site: Site): Set<string> {
+  return new Set(kubernetesClusters(site).flatMap(({ apiServers }) => apiServers.map(({ machine }) => machine.name)));
 }

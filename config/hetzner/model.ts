@@ -4,11 +4,13 @@ import type { MachineBase } from '../machines/model';
 import { matches } from '../machines/selection';
 import type { PlatformContext } from '../model';
 import type { Place } from '../yaml/tree';
-import { type Architecture, architectureOf, type Zone } from './catalog';
-import { cloudConfig } from './cloud-config';
+import { type Architecture, architectureOf, gatewayOf, type Zone } from './catalog';
+import { type CloudSettings, cloudSettings, userDataOf } from './cloud-config';
+import { usableAddress } from './count';
 import type { FirewallSettings } from './firewall-schema';
 import type { LoadBalancerSettings } from './load-balancer-schema';
-import type { HetznerFile, ServerSettings } from './schema';
+import { clientSettings, NAT_IMAGE, NAT_POOL, routerSettings } from './nat';
+import type { HetznerFile, PoolSettings, ServerSettings } from './schema';
 
 export type Labels = Readonly<Record<string, string>>;
 
@@ -24,7 +26,9 @@ export interface Hetzner {
   readonly firewall: FirewallAccess;
   readonly pools: readonly Pool[];
   readonly servers: readonly Server[];
+  readonly autoscaled: readonly AutoscaledPool[];
   readonly loadBalancers: readonly LoadBalancer[];
+  readonly floatingIps: readonly FloatingIp[];
 }
 
 export interface Network {
@@ -34,6 +38,8 @@ export interface Network {
   readonly zone: Zone;
   readonly cidr?: string;
   readonly existingId?: number;
+  /** The server that is the way out. */
+  readonly nat?: Server;
 }
 
 export interface FirewallAccess extends CamelKeys<Omit<FirewallSettings, 'rules'>> {
@@ -44,6 +50,18 @@ export interface FirewallAccess extends CamelKeys<Omit<FirewallSettings, 'rules'
 export interface Pool extends Declared {
   readonly subnet: string;
   readonly renamedFrom?: string;
+}
+
+export interface AutoscaledPool extends Declared {
+  readonly min: number;
+  readonly max: number;
+  /** What each of its servers is like. It is called `<pool>-*`, and has no address. */
+  readonly template: Server;
+}
+
+export interface FloatingIp extends Declared {
+  readonly location: string;
+  readonly protect: boolean;
 }
 
 export interface Server extends MachineBase {
@@ -64,6 +82,10 @@ export interface Server extends MachineBase {
   readonly imageSelector?: string;
   /** Absent on a Talos node. */
   readonly userData?: string;
+  /** What `userData` is written from. */
+  readonly cloudSettings?: CloudSettings;
+  /** Its router, if its way out is the NAT server. */
+  readonly gateway?: string;
   readonly placementGroup?: string;
   readonly backups: boolean;
   readonly keepDisk: boolean;
@@ -97,14 +119,15 @@ export interface Service extends Declared, CamelKeys<LoadBalancerSettings['servi
 export function resolveHetzner({ value, at }: Parsed<HetznerFile>, context: PlatformContext): Hetzner {
   const prefix = value.name_prefix ? `${value.name_prefix}-` : '';
   const labels = { site: asLabelValue(context.siteName), ...value.labels };
-  const pools = declared(value.pools, at.get('pools')).map(camelKeys);
-  const servers = pools
-    .flatMap((pool) =>
-      declared(pool.servers, pool.at.get('servers')).map((own) =>
-        resolveServer(own, pool, { prefix, labels }, context),
-      ),
-    )
-    .sort(byName);
+  const pools = declared(value.pools, at.get('pools'));
+  const { nat: natSettings, cidr } = value.network;
+  const common = { ...context, prefix, labels, gateway: natSettings && cidr && gatewayOf(cidr) };
+  const natPool = natSettings && { ...natSettings, name: NAT_POOL, at: at.get('network', 'nat') };
+  const nat = natPool && resolveNat(natPool, cidr, common);
+  const declaredServers = pools.flatMap((pool) =>
+    declared(pool.servers, pool.at.get('servers')).map((own) => resolveServer(own, camelKeys(pool), common)),
+  );
+  const servers = [...declaredServers, ...(nat ? [nat] : [])].sort(byName);
   const firewallAt = at.get('firewall');
 
   return {
@@ -112,14 +135,19 @@ export function resolveHetzner({ value, at }: Parsed<HetznerFile>, context: Plat
     prefix,
     labels,
     existingSshKeys: value.existing_ssh_keys,
-    network: { ...camelKeys(value.network), name: value.name_prefix ?? context.siteName, at: at.get('network') },
+    network: { ...camelKeys(value.network), nat, name: value.name_prefix ?? context.siteName, at: at.get('network') },
     firewall: {
       ...camelKeys(value.firewall),
       at: firewallAt,
       rules: declared(value.firewall.rules, firewallAt.get('rules')),
     },
-    pools: pools.map(({ name, at, subnet, renamedFrom }) => ({ name, at, subnet, renamedFrom })),
+    pools: [
+      ...pools.map(({ name, at, subnet, renamed_from }) => ({ name, at, subnet, renamedFrom: renamed_from })),
+      ...(natPool ? [{ name: natPool.name, at: natPool.at, subnet: natPool.subnet }] : []),
+    ],
     servers,
+    autoscaled: pools.flatMap((pool) => resolveAutoscaled(pool, common) ?? []),
+    floatingIps: declared(value.floating_ips, at.get('floating_ips')),
     loadBalancers: declared(value.load_balancers, at.get('load_balancers')).map(({ targets = [], ...own }) => ({
       ...own,
       pool: own.subnet ? undefined : pools.find(({ subnet }) => contains(subnet, own.ip))?.name,
@@ -134,16 +162,42 @@ export function resolveHetzner({ value, at }: Parsed<HetznerFile>, context: Plat
   };
 }
 
-function resolveServer(
-  own: ServerSettings & Declared,
-  pool: Pool,
-  { prefix, labels }: Pick<Hetzner, 'prefix' | 'labels'>,
-  { settings, runsTalos: isTalosNode }: PlatformContext,
+interface Common extends PlatformContext, Pick<Hetzner, 'prefix' | 'labels'> {
+  /** Present if the network has a NAT server. */
+  readonly gateway?: string;
+}
+
+function resolveNat(
+  pool: NonNullable<HetznerFile['network']['nat']> & Pool,
+  cidr: string | undefined,
+  common: Common,
 ): Server {
+  const own = { ...pool, name: '1', ip: usableAddress(pool.subnet, cidr, 1), image: NAT_IMAGE };
+  return resolveServer(own, pool, { ...common, runsTalos: () => false }, routerSettings(cidr ?? pool.subnet));
+}
+
+function resolveAutoscaled(pool: PoolSettings & Declared, common: Common): AutoscaledPool | undefined {
+  const { name, at, subnet, autoscale, server_type, location, servers: _, ...shared } = pool;
+  if (!autoscale || !server_type || !location) return undefined;
+  const own = { ...shared, server_type, location, at, name: '*', ip: '', renamed_from: undefined };
+  return {
+    name,
+    at,
+    ...autoscale,
+    template: { ...resolveServer(own, { name, at, subnet }, common), address: undefined },
+  };
+}
+
+function resolveServer(own: ServerSettings & Declared, pool: Pool, common: Common, duties: CloudSettings = {}): Server {
+  const { settings, prefix, labels } = common;
   const name = `${pool.name}-${own.name}`;
-  const runsTalos = isTalosNode(name);
+  const runsTalos = common.runsTalos(name);
   const protect = own.protect ?? false;
-  const { cloud_config, ...rest } = own;
+  const { cloud_config = {}, ...rest } = own;
+  const gateway = own.public_ipv4 === false ? common.gateway : undefined;
+  const cloud = runsTalos
+    ? undefined
+    : cloudSettings(settings, gateway ? clientSettings(gateway) : duties, cloud_config);
   return {
     ...camelKeys(rest),
     kind: 'server',
@@ -160,7 +214,9 @@ function resolveServer(
     runsTalos,
     takesSshKeys: !runsTalos,
     ssh: { user: settings.adminUser, ...settings.ssh, ...own.ssh },
-    userData: runsTalos ? undefined : cloudConfig(settings, cloud_config),
+    gateway,
+    cloudSettings: cloud,
+    userData: cloud && userDataOf(cloud),
     backups: own.backups ?? false,
     keepDisk: own.keep_disk ?? true,
     protect,
@@ -174,9 +230,14 @@ function resolveServer(
 }
 
 /** A site's folder can have any name, and a label cannot. */
-function asLabelValue(text: string): string {
+export function asLabelValue(text: string): string {
   return text
     .replace(/[^\w.-]+/g, '-')
     .slice(0, 63)
     .replace(/^[_.-]+|[_.-]+$/g, '');
+}
+
+/** The site's servers, and one to stand for each autoscaled pool. */
+export function serversAndTemplates({ servers, autoscaled }: Hetzner): Server[] {
+  return [...servers, ...autoscaled.map(({ template }) => template)];
 }

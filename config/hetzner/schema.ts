@@ -1,11 +1,12 @@
 import * as z from 'zod';
 import type { FileSpec } from '../format/file';
-import { foreignSettings, hostLabel, hostName, ipv4 } from '../format/values';
+import { foreignSettings, hostLabel, hostName, ipv4, thingKeys } from '../format/values';
 import { machineKeys } from '../machines/schema';
-import { child, inherit, mapValues } from '../yaml/inherit';
+import { child, inherit, mapAt, withKeys } from '../yaml/inherit';
 import { marks } from '../yaml/marks';
 import type { Node } from '../yaml/tree';
-import { ZONES } from './catalog';
+import { MOST_SERVERS, ZONES } from './catalog';
+import { withCounted } from './count';
 import { firewallSchema } from './firewall-schema';
 import { loadBalancerSchema } from './load-balancer-schema';
 import { labels, location, range } from './values';
@@ -67,6 +68,30 @@ const pool = shared.partial().extend({
   subnet: range(30).describe("The pool's range within the network."),
   renamed_from: hostLabel.optional().describe("The pool's former name. Its subnet, servers and volumes are kept."),
   servers: z.record(hostLabel, server).default({}).describe('Its servers. Each is a machine named `<pool>-<server>`.'),
+  count: z
+    .int()
+    .min(0)
+    .max(MOST_SERVERS)
+    .optional()
+    .describe("Makes the servers `1` and on, at the subnet's first usable addresses. `servers` may add to each."),
+  autoscale: z
+    .strictObject({
+      min: z.int().min(0).default(0).describe('The fewest servers.'),
+      max: z.int().min(1).max(MOST_SERVERS).describe('The most.'),
+    })
+    .refine(({ min, max }) => min <= max, { path: ['min'], error: 'write no more than `max`' })
+    .optional()
+    .describe('Leaves its servers to the `autoscaler` of the cluster that lists `<pool>-*`.'),
+});
+
+const nat = shared
+  .pick({ server_type: true, location: true, cloud_config: true, labels: true, protect: true, ssh: true })
+  .extend({ subnet: range(30).describe('A subnet of its own.') });
+
+const floatingIp = z.strictObject({
+  location: location.describe('Its home. Changing this replaces the address.'),
+  protect: z.boolean().default(false).describe('Refuse to destroy it.'),
+  ...thingKeys,
 });
 
 const network = z.strictObject({
@@ -75,6 +100,7 @@ const network = z.strictObject({
     .optional()
     .describe('The private range that holds all subnets. Needed unless `existing_id` is given.'),
   existing_id: z.int().min(1).optional().describe('Add the subnets to this network, which siteform never deletes.'),
+  nat: nat.optional().describe('Adds the server `nat-1`, the way out for those that have no public IPv4 address.'),
 });
 
 const schema = z
@@ -92,21 +118,20 @@ const schema = z
     network: network.describe('The private network.'),
     firewall: firewallSchema.prefault({}).describe('What may reach the public addresses. Default: nothing.'),
     pools: z.record(hostLabel, pool).default({}).describe('Groups of servers that share a subnet and their settings.'),
+    floating_ips: z.record(hostLabel, floatingIp).default({}).describe('Floating IPv4 addresses, by name.'),
     load_balancers: z.record(hostLabel, loadBalancerSchema).default({}).describe('Load balancers, by name.'),
   })
   .describe('One Hetzner Cloud project. The token comes from `HCLOUD_TOKEN`.');
 
 function inheritFromPool(pool: Node): Node {
-  if (pool.kind !== 'map') return pool;
-  const defaults = { ...pool, entries: new Map([...pool.entries].filter(([key]) => Object.hasOwn(shared.shape, key))) };
-  return mapValues(pool, (value) =>
-    value === child(pool, 'servers') ? mapValues(value, (own) => inherit(defaults, own)) : value,
-  );
+  const defaults = withKeys(pool, (key) => Object.hasOwn(shared.shape, key));
+  return mapAt(pool, ['servers', '*'], (own) => inherit(defaults, own));
 }
 
 export type HetznerFile = z.output<typeof schema>;
+export type PoolSettings = z.output<typeof pool>;
 export type ServerSettings = z.output<typeof server>;
 export const hetznerFile = {
   schema,
-  inherit: (root) => mapValues(root, (value, key) => (key === 'pools' ? mapValues(value, inheritFromPool) : value)),
+  inherit: (root) => mapAt(root, ['pools', '*'], (pool) => inheritFromPool(withCounted(pool, child(root, 'network')))),
 } satisfies FileSpec;

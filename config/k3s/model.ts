@@ -2,9 +2,12 @@ import { mapRecord } from '../../lib/records';
 import { type GitSource, resolveGit } from '../flux/git';
 import { resolveFlux } from '../flux/model';
 import { byName, type Declared, declared, type Parsed } from '../format/file';
+import { addonLabels, resolveAddons } from '../kubernetes/addons';
 import type { KubernetesCluster, Member } from '../kubernetes/clusters';
+import { groupOf, type NodePool, poolsListed } from '../kubernetes/pools';
+import { parseTaint } from '../kubernetes/schema';
 import type { Machine } from '../machines/model';
-import { type MachineSelector, matches } from '../machines/selection';
+import { matches } from '../machines/selection';
 import type { ServiceContext } from '../model';
 import type { Place } from '../yaml/tree';
 import type { ClusterSettings, K3sFile, NodeGroupSettings } from './schema';
@@ -14,7 +17,7 @@ export type K3sRole = 'server' | 'witness' | 'agent';
 export type K3sConfig = Readonly<Record<string, unknown>>;
 
 export interface K3sNode extends Member {
-  /** Its name in Kubernetes: the machine's, in lower case. */
+  /** Its name in Kubernetes: the machine's in lower case or, for Hetzner's controller, the server's. */
   readonly name: string;
   readonly role: K3sRole;
   /** `servers`, `witnesses`, or its group under `agents`. */
@@ -50,6 +53,9 @@ export interface K3sCluster extends KubernetesCluster {
   readonly members: readonly K3sNode[];
   readonly voters: readonly K3sNode[];
   readonly apiServers: readonly K3sNode[];
+  readonly pools: readonly NodePool<K3sNode>[];
+  /** The private address at which an autoscaled node joins. */
+  readonly joinAddress?: string;
   /** The name or address by which users reach the API. Absent where that is a server's own. */
   readonly endpoint?: string;
   readonly vipImage?: string;
@@ -75,28 +81,42 @@ export interface K3s {
 /** A witness still runs a kubelet. */
 const WITNESS_TAINT = 'node-role.kubernetes.io/etcd=true:NoExecute';
 
-export function resolveK3s({ value, at }: Parsed<K3sFile>, { machines }: ServiceContext): K3s {
-  const clusters = declared(value.clusters, at.get('clusters')).map((cluster) => resolveCluster(cluster, machines));
+export function resolveK3s({ value, at }: Parsed<K3sFile>, context: ServiceContext): K3s {
+  const clusters = declared(value.clusters, at.get('clusters')).map((cluster) => resolveCluster(cluster, context));
   return { at, clusters, machines: clusters.flatMap(({ members }) => members.map(({ machine }) => machine)) };
 }
 
-function resolveCluster(cluster: ClusterSettings & Declared, selector: MachineSelector): K3sCluster {
+function resolveCluster(cluster: ClusterSettings & Declared, context: ServiceContext): K3sCluster {
+  const { machines: selector, hetzner } = context;
   const { name, at, endpoint, ansible_pull: pull } = cluster;
   const firstSelection = selector.selections.length;
   const nodesOf = (role: K3sRole, group: NodeGroupSettings, place: Place): K3sNode[] =>
-    resolveGroup(cluster, role, group, place, selector);
+    selector
+      .select(group.machines, place.get('machines'), { mayBeEmpty: role === 'agent' })
+      .map((machine) => resolveNode(machine, role, group, place, cluster));
   const apiServers = nodesOf('server', cluster.servers, at.get('servers'));
   const voters = [
     ...apiServers,
     ...(cluster.witnesses ? nodesOf('witness', cluster.witnesses, at.get('witnesses')) : []),
   ];
   const isComplete = selector.selections.slice(firstSelection).every(({ machines }) => machines.length > 0);
-  const agents = declared(cluster.agents, at.get('agents')).flatMap((group) => nodesOf('agent', group, group.at));
-  const members = [...voters, ...agents];
+  const agentGroups = declared(cluster.agents, at.get('agents'));
+  const members = [...voters, ...agentGroups.flatMap((group) => nodesOf('agent', group, group.at))];
+  const balancer = hetzner?.loadBalancers.find((each) => each.name === endpoint.load_balancer);
+  const joinAddress = balancer?.ip ?? apiServers[0]?.machine.address;
+  const pools = agentGroups.flatMap((group) =>
+    poolsListed(group.machines, hetzner).map((pool) => {
+      const node = resolveNode(pool.template, 'agent', group, group.at, cluster);
+      return { ...pool, node, group: groupOf(pool, hetzner, [joinAddress, makeupOf(group, cluster, context)]) };
+    }),
+  );
 
   return {
+    ...resolveAddons(cluster),
     name,
     at,
+    pools,
+    joinAddress,
     version: cluster.version,
     kubernetesVersion: cluster.version,
     mirror: cluster.mirror?.replace(/\/+$/, ''),
@@ -105,14 +125,16 @@ function resolveCluster(cluster: ClusterSettings & Declared, selector: MachineSe
     members,
     voters,
     apiServers,
+    apiTaints: cluster.servers.taints.map(parseTaint),
     isComplete: isComplete && at.has('witnesses') === (cluster.witnesses !== undefined),
     endpoint: endpoint.host ?? endpoint.vip,
     vip: endpoint.vip,
+    loadBalancer: endpoint.load_balancer === undefined ? undefined : { name: endpoint.load_balancer, port: 6443 },
     vipImage: endpoint.vip_image,
-    tlsSans: [endpoint.vip, ...cluster.tls_sans].filter((san) => san !== undefined),
+    tlsSans: [endpoint.vip, balancer?.ip, ...cluster.tls_sans].filter((san) => san !== undefined),
     podCidr: cluster.pod_cidr,
     serviceCidr: cluster.service_cidr,
-    packages: cluster.packages,
+    packages: [...new Set([...cluster.packages, ...(cluster.hcloud_csi?.encrypt ? ['cryptsetup'] : [])])],
     kernelModules: [...new Set(['overlay', 'br_netfilter', ...cluster.kernel_modules])],
     scheduledGpus: cluster.scheduled_gpus.map((pattern, index) => ({ pattern, at: at.get('scheduled_gpus', index) })),
     ...resolveRebootTimes(cluster.reboot_times, members, at.get('reboot_times')),
@@ -126,17 +148,20 @@ function resolveCluster(cluster: ClusterSettings & Declared, selector: MachineSe
   };
 }
 
-function resolveGroup(
-  cluster: ClusterSettings,
+function resolveNode(
+  machine: Machine,
   role: K3sRole,
   group: NodeGroupSettings,
   at: Place,
-  selector: MachineSelector,
-): K3sNode[] {
+  cluster: ClusterSettings,
+): K3sNode {
   const shared = role === 'agent' ? { config: {}, secretConfig: {} } : voterSettings(cluster);
-  const config = Object.entries({ ...shared.config, ...group.config }).filter(([, value]) => value != null);
-  return selector.select(group.machines, at.get('machines'), { mayBeEmpty: role === 'agent' }).map((machine) => ({
-    name: machine.name.toLowerCase(),
+  const config: K3sConfig = Object.fromEntries(
+    Object.entries({ ...shared.config, ...group.config }).filter(([, value]) => value != null),
+  );
+  const isControlled = machine.kind === 'server' && cluster.hcloud_controller !== undefined;
+  return {
+    name: (isControlled ? machine.hostname : machine.name).toLowerCase(),
     machine,
     at: at.get(
       'machines',
@@ -144,11 +169,26 @@ function resolveGroup(
     ),
     role,
     group: at,
-    labels: group.labels,
+    labels: { ...addonLabels(machine, cluster), ...group.labels },
     taints: [...new Set([...(role === 'witness' ? [WITNESS_TAINT] : []), ...group.taints])],
-    config: Object.fromEntries(config),
+    config: isControlled
+      ? { ...config, 'kubelet-arg': [config['kubelet-arg'] ?? [], 'cloud-provider=external'].flat() }
+      : config,
     secretConfig: shared.secretConfig,
-  }));
+  };
+}
+
+/** All that the site says of an autoscaled node. */
+function makeupOf(
+  { labels, taints, config }: NodeGroupSettings,
+  cluster: ClusterSettings,
+  { settings }: ServiceContext,
+): unknown {
+  const { secret } = cluster.agent_token ?? cluster.token;
+  return [
+    [cluster.version, cluster.packages, cluster.kernel_modules, Boolean(cluster.hcloud_csi?.encrypt)],
+    [labels, taints, config, secret, settings.secrets.get(secret)?.revision],
+  ];
 }
 
 /** What every server and witness must agree on, and so gets from this one place. */
@@ -158,7 +198,9 @@ function voterSettings(cluster: ClusterSettings): Pick<K3sNode, 'config' | 'secr
     config: {
       'cluster-cidr': cluster.pod_cidr,
       'service-cidr': cluster.service_cidr,
-      disable: cluster.disable.toSorted(),
+      // k3s's own would answer for the same nodes and Services.
+      disable: [...new Set([...cluster.disable, ...(cluster.hcloud_controller ? ['servicelb'] : [])])].sort(),
+      'disable-cloud-controller': cluster.hcloud_controller && true,
       'etcd-snapshot-schedule-cron': schedule,
       'etcd-snapshot-retention': retention,
       'etcd-s3': s3 && true,

@@ -1,6 +1,7 @@
 import { didYouMean } from '../../lib/wording';
 import { type Rule, rulesForEach } from '../diagnostics/rule';
 import { checkGitCredentials, GIT_CREDENTIALS } from '../flux/git';
+import { RESTRICTED_LABEL, restrictedAmong } from '../kubernetes/labels';
 import type { K3sCluster } from './model';
 import { settingRules } from './setting-rules';
 
@@ -87,6 +88,7 @@ const clusterRules: readonly Rule<K3sCluster>[] = [
   unfitMachine,
   movingVoter,
   ...settingRules,
+  { ...RESTRICTED_LABEL, check: ({ pools }) => pools.flatMap(({ node }) => restrictedAmong(node.labels, node.group)) },
   { ...GIT_CREDENTIALS, check: ({ ansiblePull }) => (ansiblePull ? checkGitCredentials(ansiblePull) : []) },
 ];
 

@@ -14,6 +14,7 @@ import {
   secretRef,
   thingKeys,
 } from '../format/values';
+import { addonKeys, VALUES_PATHS } from '../kubernetes/addon-schema';
 import { nodeLabels, nodeTaints, s3Schema, snapshotRetention, snapshotSchedule } from '../kubernetes/schema';
 
 const settingName = z
@@ -63,7 +64,13 @@ const cluster = z.strictObject({
         .regex(/^\S+$/, 'an image')
         .optional()
         .describe("Another image of kube-vip than siteform's."),
-      host: hostName.optional().describe('A name or address of yours that leads to the servers, or to the VIP.'),
+      load_balancer: z
+        .string()
+        .optional()
+        .describe('A load balancer in `hetzner.yaml`. Its service and targets are added.'),
+      host: hostName
+        .optional()
+        .describe('A name or address of yours that leads to the servers, or to one of those two.'),
     })
     .default({})
     .describe("Where users reach the API. Default: a server's own address."),
@@ -104,6 +111,7 @@ const cluster = z.strictObject({
       "When each node may reboot for an update, in the site's time zone. A node that is not listed never does.",
     ),
   ansible_pull: ansiblePull.optional().describe('Has each node run a playbook of yours on itself, from Git.'),
+  ...addonKeys,
   flux: fluxSchema.optional().describe('Installs Flux, and points it at a Git repository.'),
   ...thingKeys,
 });
@@ -115,4 +123,4 @@ const schema = z
 export type K3sFile = z.output<typeof schema>;
 export type ClusterSettings = z.output<typeof cluster>;
 export type NodeGroupSettings = z.output<typeof nodeGroup>;
-export const k3sFile = { schema } satisfies FileSpec;
+export const k3sFile = { schema, included: VALUES_PATHS } satisfies FileSpec;

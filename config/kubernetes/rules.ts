@@ -5,12 +5,14 @@ import { domainsOf } from '../availability/domains';
 import { duplicates, type Rule, rulesForEach } from '../diagnostics/rule';
 import { fluxRules } from '../flux/rules';
 import type { Site } from '../model';
+import { addonRules } from './addon-rules';
 import { type KubernetesCluster, kubernetesClusters } from './clusters';
+import { endpointRules } from './endpoint-rules';
 import { siteAddresses, siteSubnets, subnetsOf, vipsOf } from './site-network';
 
 const evenVoters: Rule<KubernetesCluster> = {
   name: 'even-voters',
-  severity: 'error',
+  severity: 'warning',
   why: 'etcd needs a majority. An even number of voters survives no more failures than one fewer would, and has one more machine to fail: with two, losing either stops the cluster.',
   *check({ name, voters, apiServers, isComplete }) {
     const last = apiServers.at(-1);
@@ -166,6 +168,8 @@ export const kubernetesRules: readonly Rule[] = [
     vipOutsideSubnet,
     vipTaken,
     ...fluxRules,
+    ...addonRules,
+    ...endpointRules,
   ]),
   listedTwice,
   sameName,

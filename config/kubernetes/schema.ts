@@ -39,3 +39,15 @@ export const snapshotSchedule = z
   .optional();
 
 export const snapshotRetention = z.int().min(1).optional().describe('How many are kept. Default: 5.');
+
+export interface Taint {
+  readonly key: string;
+  readonly value?: string;
+  readonly effect: string;
+}
+
+export function parseTaint(text: string): Taint {
+  const [pair = '', effect = ''] = text.split(':');
+  const [key = '', value] = pair.split('=');
+  return { key, value: value || undefined, effect };
+}

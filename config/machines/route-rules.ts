@@ -4,6 +4,7 @@ import type { Server } from '../hetzner/model';
 import type { Site } from '../model';
 import type { Guest } from '../proxmox/model';
 import { isStatic } from '../proxmox/spec/guest';
+import { nodesAndTemplates } from '../talos/model';
 import { allPatches, setsAny } from '../talos/settings';
 import type { Machine } from './model';
 
@@ -23,8 +24,10 @@ const OWN_WAYS = [
 /** Each machine that has something to download from the internet, with what that is. */
 function downloads({ talos, k3s, llamacpp, settings }: Site): Map<Machine, string> {
   // A control plane that cannot be called has an error already, for the same reason.
-  const talosNodes = (talos?.clusters ?? []).flatMap(({ nodes, talosEndpoints }) =>
-    nodes.filter(({ role, access }) => talosEndpoints ?? (role === 'worker' || access !== 'proxy')),
+  const talosNodes = (talos?.clusters ?? []).flatMap((cluster) =>
+    nodesAndTemplates(cluster).filter(
+      ({ role, access }) => cluster.talosEndpoints ?? (role === 'worker' || access !== 'proxy'),
+    ),
   );
   const stepped = [
     ...(llamacpp?.instances.filter(({ image }) => image.startsWith('ghcr.io/')) ?? []).map(
@@ -48,9 +51,13 @@ function onHetzner({ publicIpv4, publicIpv6, pool, at }: Server, { hetzner }: Si
   // A network of the operator's own may have a router, and cloud-init may add the route to it.
   const mayHaveRouter = hetzner?.network.existingId ?? ['runcmd', 'bootcmd'].some((key) => at.has('cloud_config', key));
   if (!publicIpv4) {
-    if (mayHaveRouter) return undefined;
+    if (mayHaveRouter || hetzner?.network.nat) return undefined;
     const cause = publicIpv6 ? 'has only IPv6, which GitHub does not serve' : 'has no public address';
-    return { at: at.get('public_ipv4'), cause, help: 'give it a public IPv4 address, which the firewall still guards' };
+    return {
+      at: at.get('public_ipv4'),
+      cause,
+      help: 'add `network.nat`, or give it a public IPv4 address, which the firewall still guards',
+    };
   }
   const outbound = hetzner?.firewall.rules.filter(({ to, pools }) => to && (pools?.includes(pool) ?? true)) ?? [];
   const allowsHttps = outbound.some(({ protocol, port = '' }) => {

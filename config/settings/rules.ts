@@ -3,17 +3,12 @@ import { duplicates, type Finding, type Rule, type RuleInfo, undeclared } from '
 import type { Declared } from '../format/file';
 import type { Machine } from '../machines/model';
 import type { Site } from '../model';
+import { inheritedIdentity } from './inherited';
 
 export const UNKNOWN_SECRET: RuleInfo = {
   name: 'unknown-secret',
   severity: 'error',
   why: '`secrets` in `site.yaml` lists what a deploy needs in its environment. A name outside that list is most likely misspelt.',
-};
-
-export const MISSING_FILE: RuleInfo = {
-  name: 'missing-file',
-  severity: 'error',
-  why: "A snippet, a patch or a file of keys is read when the site is synthesized. Its path starts from the site's folder.",
 };
 
 export const OVERRIDES_OWN: RuleInfo = {
@@ -127,4 +122,11 @@ const noSshKeys: Rule = {
   },
 };
 
-export const settingsRules: readonly Rule[] = [unknownSecret, unknownMachine, duplicateName, badRename, noSshKeys];
+export const settingsRules: readonly Rule[] = [
+  unknownSecret,
+  unknownMachine,
+  duplicateName,
+  badRename,
+  noSshKeys,
+  inheritedIdentity,
+];

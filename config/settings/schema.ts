@@ -35,6 +35,10 @@ const schema = z
       .literal(1, '`1`, or upgrade siteform to read a later format')
       .default(1)
       .describe('The version of the site format.'),
+    extends: z
+      .string()
+      .optional()
+      .describe("Another site's folder, from this one. Its files lie under this site's, all but its `state`."),
     description: z.string().optional().describe('What the site is for.'),
     admin_user: z
       .string()

@@ -1,7 +1,7 @@
 import type * as z from 'zod';
 import { edges } from '../../lib/addresses';
 import type { Place } from '../yaml/tree';
-import type { ciliumSchema } from './addon-schema';
+import type { ciliumSchema } from './cilium-schema';
 
 type Settings = z.output<typeof ciliumSchema>;
 

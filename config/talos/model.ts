@@ -1,13 +1,15 @@
 import { type Flux, resolveFlux } from '../flux/model';
 import { byName, camelKeys, type Declared, declared, type Parsed } from '../format/file';
-import type { S3 } from '../kubernetes/schema';
+import { type Addons, resolveAddons } from '../kubernetes/addons';
+import { groupOf, type NodePool, poolsListed } from '../kubernetes/pools';
+import { parseTaint, type S3 } from '../kubernetes/schema';
 import { type MachineSelector, matches } from '../machines/selection';
 import type { ServiceContext } from '../model';
 import { readSopsFile, type SopsFile } from '../secrets/sops-file';
 import { isIgnored, type Place } from '../yaml/tree';
 import { type Cilium, resolveCilium } from './cilium';
-import { resolveNode, type Taint, type TalosGroup, type TalosNode, type TalosRole } from './node';
-import { type Patch, readPatch } from './patch';
+import { resolveNode, type TalosGroup, type TalosNode, type TalosRole } from './node';
+import { type Patch, patchInPlace, readPatch } from './patch';
 import type { ClusterSettings, GroupSettings, TalosFile } from './schema';
 import { writtenContract } from './versions';
 
@@ -29,7 +31,7 @@ export interface Snapshots {
   readonly ageRecipient?: string;
 }
 
-export interface TalosCluster extends Declared {
+export interface TalosCluster extends Declared, Addons {
   readonly renamedFrom?: string;
   /** `file` is absent if there is none at that path. */
   readonly keys?: { readonly path: string; readonly file?: SopsFile };
@@ -38,10 +40,11 @@ export interface TalosCluster extends Declared {
   /** The contract that is written, which may be older than the site asks for. */
   readonly configVersion: string;
   readonly kubernetesVersion: string;
-  /** With none of the three, the endpoint is the only control plane. */
+  /** With none of the four, the endpoint is the only control plane. */
   readonly endpoint: {
     readonly vip?: string;
     readonly loadBalancer?: string;
+    readonly floatingIp?: string;
     readonly host?: string;
     readonly port: number;
   };
@@ -55,8 +58,10 @@ export interface TalosCluster extends Declared {
   /** The control planes and then the workers, each by name. */
   readonly nodes: readonly TalosNode[];
   readonly controlPlanes: readonly TalosNode[];
+  readonly pools: readonly NodePool<TalosNode>[];
+  /** The keys of `nodes` that name none of its machines. */
+  readonly strayNodes: readonly Declared[];
   readonly cilium?: Cilium;
-  readonly hcloudController?: ClusterSettings['hcloud_controller'];
   /** Present if kubelets rotate their certificates. */
   readonly certificateApproverUrl?: string;
   readonly flux?: Flux;
@@ -67,8 +72,10 @@ export function resolveTalos({ value, at }: Parsed<TalosFile>, context: ServiceC
   const clusters = declared(value.clusters, at.get('clusters')).map((each) =>
     resolveCluster(each, imageFactoryUrl, context),
   );
-  const complete = clusters.flatMap(({ groups }) => groups).filter(({ isComplete }) => isComplete);
-  return { at, imageFactoryUrl, clusters, isComplete: complete.length === writtenGroups(at).length };
+  const complete = new Set(
+    clusters.flatMap(({ groups }) => groups.flatMap((each) => (each.isComplete ? each.at : []))),
+  );
+  return { at, imageFactoryUrl, clusters, isComplete: complete.size === writtenGroups(at).length };
 }
 
 /** The groups as the file has them, with those that a mistake in them or in their cluster has cost. */
@@ -98,15 +105,20 @@ function resolveCluster(
       ...camelKeys(group),
       ...selectMembers(group, role, context.machines),
       role,
+      talosVersion: group.talos_version ?? cluster.talos_version,
       taints: group.taints.map(parseTaint),
-      patches: [...shared.patches, ...own.patches],
-      patchesAfterBoot: [...shared.patchesAfterBoot, ...own.patchesAfterBoot],
+      ...joined(shared, own),
     };
   };
+  const workers = declared(cluster.workers, at.get('workers')).map((own) => ({
+    own,
+    group: resolveGroup(own, 'worker'),
+  }));
+  const singled = declared(cluster.nodes, at.get('nodes')).map((node) => ({ ...node, ...readPatches(node, context) }));
   const groups = [
     resolveGroup({ ...cluster.control_planes, name: 'control_planes', at: at.get('control_planes') }, 'controlplane'),
-    ...declared(cluster.workers, at.get('workers')).map((group) => resolveGroup(group, 'worker')),
-  ];
+    ...workers.map(({ group }) => group),
+  ].flatMap((group) => split(group, singled));
   const nodesOf = (role: TalosRole): TalosNode[] =>
     groups
       .filter((group) => group.role === role)
@@ -117,10 +129,20 @@ function resolveCluster(
       )
       .sort(byName);
   const controlPlanes = nodesOf('controlplane');
+  const pools = workers.flatMap(({ own, group }) =>
+    poolsListed(own.machines, context.hetzner).map((pool) => {
+      const node = { ...resolveNode(pool.template, group, cluster, factoryUrl), bootsConfigured: true };
+      return { ...pool, node, group: groupOf(pool, context.hetzner, makeupOf(node, cluster, controlPlanes, context)) };
+    }),
+  );
+  const members = new Set(groups.flatMap((group) => group.members.map(({ machine }) => machine.name)));
 
   return {
     ...camelKeys(cluster),
-    keys: resolveKeys(cluster.keys, context),
+    ...resolveAddons(cluster),
+    pools,
+    strayNodes: singled.filter(({ name }) => !members.has(name)),
+    keys: resolveKeys(cluster.keys && at.get('keys').source.pathTo(cluster.keys), context),
     snapshots: resolveSnapshots(cluster),
     configVersion: writtenContract(cluster.config_version),
     endpoint: { ...camelKeys(cluster.endpoint ?? {}), port: cluster.endpoint?.port ?? 6443 },
@@ -163,22 +185,65 @@ function selectMembers(
   };
 }
 
-function parseTaint(text: string): Taint {
-  const [pair = '', effect = ''] = text.split(':');
-  const [key = '', value] = pair.split('=');
-  return { key, value: value || undefined, effect };
-}
+type Patches = Pick<TalosGroup, 'patches' | 'patchesAfterBoot'>;
 
 function readPatches(
   owner: Pick<GroupSettings, 'patches' | 'patches_after_boot'> & Declared,
   { readFile }: ServiceContext,
-): Pick<TalosGroup, 'patches' | 'patchesAfterBoot'> {
+): Patches {
   const read = (key: 'patches' | 'patches_after_boot'): Patch[] =>
-    owner[key].map((path, index) => readPatch(path, owner.at.get(key, index), readFile(path)));
+    owner[key].map((item, index) => {
+      const at = owner.at.get(key, index);
+      if (typeof item !== 'string') return patchInPlace(at);
+      const path = at.source.pathTo(item);
+      return readPatch(path, at, readFile(path));
+    });
   return { patches: read('patches'), patchesAfterBoot: read('patches_after_boot') };
+}
+
+function joined(first: Patches, second: Patches): Patches {
+  return {
+    patches: [...first.patches, ...second.patches],
+    patchesAfterBoot: [...first.patchesAfterBoot, ...second.patchesAfterBoot],
+  };
+}
+
+/** The group less the machines that have patches of their own, and a copy for each of those. */
+function split(group: TalosGroup, singled: readonly (Declared & Patches)[]): TalosGroup[] {
+  const copies = group.members.flatMap((member) => {
+    const own = singled.find(({ name }) => name === member.machine.name);
+    return own ? { ...group, ...joined(group, own), members: [member] } : [];
+  });
+  if (copies.length === 0) return [group];
+  const members = group.members.filter((member) => !copies.some((copy) => copy.members.includes(member)));
+  return [{ ...group, members }, ...copies];
+}
+
+/** All that the site says of an autoscaled node. */
+function makeupOf(
+  { image, group, installDisk }: TalosNode,
+  cluster: ClusterSettings,
+  controlPlanes: readonly TalosNode[],
+  { settings }: ServiceContext,
+): unknown {
+  const patches = [...group.patches, ...group.patchesAfterBoot];
+  const revisions = patches.flatMap(({ secrets }) => secrets.map(({ name }) => settings.secrets.get(name)?.revision));
+  const { endpoint } = cluster;
+  const isDirect = !endpoint || endpoint.floating_ip !== undefined;
+  return [
+    [image.version, image.schematic.id, installDisk, cluster.config_version, cluster.kubernetes_version],
+    [endpoint, isDirect && controlPlanes.map(({ machine }) => machine.address)],
+    [Boolean(cluster.cilium), cluster.kubelet_certificate_rotation],
+    [group.labels, group.taints, patches.map(({ text }) => text), revisions],
+  ];
 }
 
 /** Every patch that a cluster names, once for each mention. */
 export function patchesOf({ groups }: TalosCluster): Patch[] {
   return [...new Set(groups.flatMap((group) => [...group.patches, ...group.patchesAfterBoot]))];
+}
+
+/** A cluster's nodes, and one to stand for each autoscaled pool. */
+export function nodesAndTemplates({ nodes, pools }: TalosCluster): TalosNode[] {
+  return [...nodes, ...pools.map(({ node }) => node)];
 }

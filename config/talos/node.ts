@@ -1,7 +1,9 @@
 import { subnetOf } from '../../lib/addresses';
 import type { Declared } from '../format/file';
 import type { Server } from '../hetzner/model';
+import { addonLabels } from '../kubernetes/addons';
 import type { Member } from '../kubernetes/clusters';
+import type { Taint } from '../kubernetes/schema';
 import { isNvidia } from '../nvidia/cards';
 import type { Card, Vm } from '../proxmox/model';
 import { isStatic } from '../proxmox/spec/guest';
@@ -12,19 +14,16 @@ import type { ClusterSettings } from './schema';
 
 export type TalosRole = 'controlplane' | 'worker';
 
-export interface Taint {
-  readonly key: string;
-  readonly value?: string;
-  readonly effect: string;
-}
+export type { Taint };
 
-/** `control_planes`, or one group of `workers`. */
+/** `control_planes`, or one group of `workers`. A machine with patches of its own is split off into a copy of its group. */
 export interface TalosGroup extends Declared {
   readonly role: TalosRole;
   /** All that its patterns select, even containers. */
   readonly members: readonly Member[];
   /** Whether each of its patterns selects a machine. */
   readonly isComplete: boolean;
+  readonly talosVersion: string;
   readonly extensions?: readonly string[];
   readonly schematicId?: string;
   readonly installDisk?: string;
@@ -42,6 +41,8 @@ export interface TalosNode {
   readonly group: TalosGroup;
   readonly machine: Vm | Server;
   readonly hostname: string;
+  /** Its group's, and those that add-ons need. */
+  readonly labels: Readonly<Record<string, string>>;
   /** Absent with DHCP. */
   readonly subnet?: string;
   readonly image: TalosImage;
@@ -61,10 +62,11 @@ export function resolveNode(
   cluster: ClusterSettings,
   factoryUrl: string,
 ): TalosNode {
-  const common = { name: machine.name, role: group.role, group, machine };
+  const labels = { ...addonLabels(machine, cluster), ...group.labels };
+  const common = { name: machine.name, role: group.role, group, machine, labels };
   const build = (added: readonly string[]): Pick<TalosImage, 'factoryUrl' | 'version' | 'schematic'> => ({
     factoryUrl,
-    version: cluster.talos_version,
+    version: group.talosVersion,
     schematic: group.schematicId ? { id: group.schematicId } : schematicOf([...(group.extensions ?? []), ...added]),
   });
 
@@ -88,7 +90,7 @@ export function resolveNode(
   const nvidiaCards = machine.cards.filter(({ gpu, device }) => gpu && isNvidia(device.id));
   const added = [
     ...(agent ? [GUEST_AGENT] : []),
-    ...nvidiaExtensions(nvidiaCards, group.extensions ?? [], cluster.talos_version),
+    ...nvidiaExtensions(nvidiaCards, group.extensions ?? [], group.talosVersion),
   ];
   const byHostname = cluster.connect_by === 'hostname' && group.role === 'controlplane' && !cluster.talos_endpoints;
   return {

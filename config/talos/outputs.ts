@@ -9,3 +9,7 @@ export function talosOutputs(cluster: string): Record<'kubeconfig' | 'talosconfi
     nodes: addressName(`talos_nodes_${cluster}`),
   };
 }
+
+export function userDataOutput(pool: string): string {
+  return addressName(`user_data_${pool}`);
+}

@@ -7,7 +7,7 @@ import { isNull, type Node, Place } from '../yaml/tree';
 export type PatchText = readonly (string | { readonly secret: string })[];
 
 export interface Patch {
-  /** From the site's folder. */
+  /** From the site's folder. For one in place, also its line and column there. */
   readonly path: string;
   /** Where `talos.yaml` names it. */
   readonly at: Place;
@@ -25,9 +25,18 @@ export function readPatch(path: string, at: Place, source: Source | undefined): 
     const root = parseYaml(part, problems);
     return root && !isNull(root) ? [new Place(part, root)] : [];
   });
+  return { ...patchOf(documents), path, at, found: source !== undefined, problems };
+}
+
+export function patchInPlace(at: Place): Patch {
+  const { line, column } = at.source.position(at.start);
+  return { ...patchOf([at]), path: `${at.source.name}:${line}:${column}`, at, found: true, problems: [] };
+}
+
+function patchOf(documents: readonly Place[]): Pick<Patch, 'documents' | 'text' | 'secrets'> {
   const writer = new PatchWriter();
   documents.forEach((document) => writer.document(document));
-  return { path, at, found: source !== undefined, documents, text: writer.text, secrets: writer.secrets, problems };
+  return { documents, text: writer.text, secrets: writer.secrets };
 }
 
 /** Each document keeps its line numbers, by empty lines in place of those before it. */

@@ -1,4 +1,5 @@
 // Any document about a link ends Talos's default DHCP on all links. A Hetzner server has its private address from that.
+import type { Server } from '../hetzner/model';
 import type { TalosNode } from './node';
 import { allPatches, type Setting, settingsAt } from './settings';
 
@@ -10,12 +11,17 @@ export interface DarkLink {
   readonly joined?: Setting;
 }
 
+export function privateLinkOf({ publicIpv4, publicIpv6 }: Server): string {
+  return publicIpv4 || publicIpv6 ? 'eth1' : 'eth0';
+}
+
 /** The node's private link, if its patches would leave that without an address. */
 export function darkLinkOf({ machine, group }: TalosNode): DarkLink | undefined {
-  if (machine.kind !== 'server') return undefined;
+  // Behind NAT, siteform declares the link itself.
+  if (machine.kind !== 'server' || machine.gateway) return undefined;
   const patches = allPatches(group);
   if (!LINK_KINDS.some((kind) => settingsAt(patches, `${kind}Config.name`).length > 0)) return undefined;
-  const name = machine.publicIpv4 || machine.publicIpv6 ? 'eth1' : 'eth0';
+  const name = privateLinkOf(machine);
   // Any other name than the kernel's is an alias, a bond or a bridge, which may stand for it.
   const mayBeIt = (other = name): boolean => other === name || !/^eth\d$/.test(other);
   const isKept =

@@ -1,10 +1,21 @@
 import * as z from 'zod';
 import { fluxSchema } from '../flux/schema';
 import type { FileSpec } from '../format/file';
-import { hostLabel, hostName, httpUrl, ipv4, ipv4Cidr, machinePatterns, port, thingKeys } from '../format/values';
+import {
+  freeForm,
+  hostLabel,
+  hostName,
+  httpUrl,
+  ipv4,
+  ipv4Cidr,
+  machinePatterns,
+  port,
+  thingKeys,
+} from '../format/values';
+import { addonKeys, VALUES_PATHS } from '../kubernetes/addon-schema';
 import { nodeLabels, nodeTaints, s3Schema, snapshotRetention, snapshotSchedule } from '../kubernetes/schema';
 import { marks } from '../yaml/marks';
-import { ciliumSchema, hcloudControllerSchema } from './addon-schema';
+import { ciliumSchema } from './cilium-schema';
 import { IMAGE_FACTORY } from './image';
 
 const APPROVER =
@@ -19,10 +30,11 @@ function version(example: string): z.ZodType<string, string> {
     .transform(withV);
 }
 
-const patches = z.array(z.string().min(1)).default([]);
+const patches = z.array(z.union([z.string().min(1), freeForm, z.array(freeForm)])).default([]);
 
 const groupKeys = {
   machines: machinePatterns.describe('VMs or Hetzner servers, by name or `*` pattern.'),
+  talos_version: version('v1.12.2').optional().describe("Another Talos than the cluster's, to try an upgrade."),
   extensions: z
     .array(z.string().regex(/^[a-z0-9][a-z0-9-]*\/[a-z0-9][a-z0-9._-]*$/, 'a name such as `siderolabs/iscsi-tools`'))
     .optional()
@@ -39,8 +51,8 @@ const groupKeys = {
     .describe('The system disk. Default: the boot disk.'),
   labels: nodeLabels.default({}).describe('Labels for the Kubernetes nodes.'),
   taints: nodeTaints.default([]).describe('Taints, as `key[=value]:Effect`. A worker takes them only when it joins.'),
-  patches: patches.describe("Patch files, merged after the cluster's."),
-  patches_after_boot: patches.describe('Patch files that are merged last, once volumes are attached.'),
+  patches: patches.describe("Patches, merged after the cluster's."),
+  patches_after_boot: patches.describe('Patches that are merged last, once volumes are attached.'),
   ...thingKeys,
 };
 
@@ -53,14 +65,15 @@ const endpoint = z
       .string()
       .optional()
       .describe('A load balancer in `hetzner.yaml`. Its service and targets are added.'),
+    floating_ip: z.string().optional().describe('A floating IP in `hetzner.yaml`, which the control planes share.'),
     host: hostName.optional().describe('A name or address that you point at the control planes.'),
     port: port.optional().describe('The port of `host` or of the load balancer. Default: 6443.'),
   })
   .refine(
-    ({ vip, load_balancer, host }) => [vip, load_balancer, host].filter(Boolean).length === 1,
-    'give exactly one of `vip`, `load_balancer` and `host`',
+    ({ vip, load_balancer, floating_ip, host }) => [vip, load_balancer, floating_ip, host].filter(Boolean).length === 1,
+    'give exactly one of `vip`, `load_balancer`, `floating_ip` and `host`',
   )
-  .refine(({ vip, port = 6443 }) => !vip || port === 6443, {
+  .refine(({ vip, floating_ip, port = 6443 }) => !(vip ?? floating_ip) || port === 6443, {
     path: ['port'],
     error: 'remove it: a VIP answers on 6443',
   });
@@ -107,8 +120,8 @@ const cluster = z.strictObject({
     .describe("Where the control planes' Talos API is, over `connect_by`."),
   pod_cidr: ipv4Cidr.default('10.244.0.0/16').describe('The range of the pods.'),
   service_cidr: ipv4Cidr.default('10.96.0.0/12').describe('The range of the services.'),
-  patches: patches.describe("Patch files for every node, from the site's folder. `${name}` in one is a secret."),
-  patches_after_boot: patches.describe('Patch files for every node that are merged once volumes are attached.'),
+  patches: patches.describe('Patches for every node, each a file or in place. `${name}` in one is a secret.'),
+  patches_after_boot: patches.describe('Patches for every node that are merged once volumes are attached.'),
   control_planes: z
     .strictObject({
       ...groupKeys,
@@ -116,8 +129,18 @@ const cluster = z.strictObject({
     })
     .describe('The nodes that run etcd and the Kubernetes API.'),
   workers: z.record(hostLabel, workerGroup).default({}).describe('Groups of workers, by name.'),
+  nodes: z
+    .record(
+      hostName,
+      z.strictObject({
+        patches: patches.describe("Merged after its group's."),
+        patches_after_boot: patches.describe("Merged after its group's."),
+      }),
+    )
+    .default({})
+    .describe("Patches for one machine, by that machine's name."),
   cilium: ciliumSchema.optional().describe('Cilium, in place of Flannel and kube-proxy.'),
-  hcloud_controller: hcloudControllerSchema.optional().describe("Hetzner's cloud controller manager."),
+  ...addonKeys,
   kubelet_certificate_rotation: z
     .boolean()
     .default(false)
@@ -136,4 +159,4 @@ const schema = z.strictObject({
 export type GroupSettings = z.output<typeof workerGroup>;
 export type ClusterSettings = z.output<typeof cluster>;
 export type TalosFile = z.output<typeof schema>;
-export const talosFile = { schema } satisfies FileSpec;
+export const talosFile = { schema, included: VALUES_PATHS } satisfies FileSpec;

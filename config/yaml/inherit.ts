@@ -6,7 +6,7 @@ import { type Entry, isNull, type MapNode, type Node } from './tree';
  */
 export function inherit(defaults: Node | undefined, own: Node, keepNulls = false): Node {
   if (defaults?.kind !== 'map') return own;
-  if (isNull(own)) return { ...defaults, start: own.start, end: own.end };
+  if (isNull(own)) return { ...defaults, source: own.source, start: own.start, end: own.end };
   if (own.kind !== 'map') return own;
 
   const entries = new Map(defaults.entries);
@@ -33,4 +33,20 @@ export function mapValues(node: Node, change: (value: Node, key: string) => Node
     { key, value: change(value, name) },
   ]);
   return { ...node, entries: new Map(entries) } satisfies MapNode;
+}
+
+/** A copy in which each value at a path is changed. `*` stands for any key. */
+export function mapAt(node: Node, [step, ...rest]: readonly string[], change: (value: Node) => Node): Node {
+  if (step === undefined) return change(node);
+  return mapValues(node, (value, key) => (step === '*' || step === key ? mapAt(value, rest, change) : value));
+}
+
+/** A copy of a map with only some of its keys. */
+export function withKeys(node: Node, isKept: (key: string) => boolean): Node {
+  return node.kind === 'map' ? { ...node, entries: new Map([...node.entries].filter(([key]) => isKept(key))) } : node;
+}
+
+/** A map that stands where another value is written. */
+export function mapIn({ source, start, end }: Node, entries: Iterable<readonly [string, Entry]> = []): MapNode {
+  return { kind: 'map', entries: new Map(entries), source, start, end };
 }

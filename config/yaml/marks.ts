@@ -7,7 +7,7 @@ export interface Marks {
   secretName?: true;
   /** The value lists rules whose warnings are ignored for the thing that has it. */
   ruleNames?: true;
-  /** Defaults fill this in before it is checked, so an editor must not ask for its required keys. */
+  /** Defaults fill this in before it is checked, so its required keys need not be written. */
   inherits?: true;
   /** The value is passed on to a system whose own files take a bare `yes`, `no`, `on` or `off` for a boolean. */
   wordsAreBooleans?: true;

@@ -29,11 +29,23 @@ const ADVICE: Partial<Record<YAML.ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'put quotes around a value that begins with `!`',
 };
 
+const NO_BREAK_SPACE = 'this is a no-break space: type a plain one';
+
 /** What comes along when text is copied from a page, and makes YAML fail at some other place. */
 const STRAYS = [
   [/^`(?=``)/m, 'remove this Markdown fence'],
-  [/^ *(-|[\w.-]+:)?\u00a0/m, 'this is a no-break space: type a plain one'],
+  [/^ *(-|[\w.-]+:)?\u00a0/m, NO_BREAK_SPACE],
 ] as const;
+
+/** Where YAML has read a key or an item as text for that reason. In a file that has no schema, nothing else would tell. */
+export function noBreakSpacesIn(node: Node, source: Source): Problem[] {
+  if (node.kind === 'list') return node.items.flatMap((item) => noBreakSpacesIn(item, source));
+  if (node.kind === 'map') return [...node.entries.values()].flatMap(({ value }) => noBreakSpacesIn(value, source));
+  const [start] = (!node.quoted && /^(-|[\w.-]+:)\u00a0/.exec(node.text)) || [];
+  if (!start) return [];
+  const at = source.span(node.start + start.length - 1);
+  return [{ rule: YAML_SYNTAX, at, message: 'YAML reads this line as text', help: NO_BREAK_SPACE }];
+}
 
 class TreeBuilder {
   private readonly anchors = new Map<string, { node: Node; size: number; depth: number }>();
@@ -78,7 +90,8 @@ class TreeBuilder {
   }
 
   private convert(yaml: YAML.ParsedNode | null, offset: number, depth: number): Node {
-    if (yaml === null) return { kind: 'scalar', text: '', value: null, start: offset, end: offset };
+    const { source } = this;
+    if (yaml === null) return { kind: 'scalar', text: '', value: null, source, start: offset, end: offset };
     if (YAML.isAlias(yaml)) return this.follow(yaml, depth);
 
     const [sizeBefore, deepestBefore] = [this.size++, this.deepest];
@@ -87,12 +100,13 @@ class TreeBuilder {
     const node: Node = YAML.isMap(yaml)
       ? this.convertMap(yaml, depth)
       : YAML.isSeq(yaml)
-        ? { kind: 'list', items: yaml.items.map((item) => this.convert(item, start, depth + 1)), start, end }
+        ? { kind: 'list', items: yaml.items.map((item) => this.convert(item, start, depth + 1)), source, start, end }
         : {
             kind: 'scalar',
             text: yaml.source,
             value: yaml.value as string | number | boolean | null,
             quoted: yaml.type !== 'PLAIN',
+            source,
             start,
             end,
           };
@@ -135,7 +149,7 @@ class TreeBuilder {
       if (other.kind !== 'map') this.fail(YAML_SYNTAX, other.start, 'only a map can be merged', 'write `<<: *anchor`');
       for (const [name, entry] of other.entries) if (!entries.has(name)) entries.set(name, entry);
     }
-    return { kind: 'map', entries, start: yaml.range[0], end: yaml.range[1] };
+    return { kind: 'map', entries, source: this.source, start: yaml.range[0], end: yaml.range[1] };
   }
 
   private syntaxError({ message, code, pos }: YAML.YAMLError): never {

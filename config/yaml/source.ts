@@ -1,3 +1,5 @@
+import { posix } from 'node:path';
+
 /** A stretch of a file, in offsets from its start. */
 export interface Span {
   readonly source: Source;
@@ -16,13 +18,25 @@ export class Source {
     /** The path to show to the user. */
     readonly path: string,
     readonly text: string,
+    /** Its path from the site's folder. */
+    readonly name = path,
   ) {}
 
   /** Reads UTF-8, or UTF-16 with a byte order mark. What is neither becomes U+FFFD. */
-  static decode(path: string, bytes: Buffer): Source {
+  static decode(path: string, bytes: Buffer, name?: string): Source {
     const mark = bytes.subarray(0, 2).toString('hex');
     const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8';
-    return new Source(path, new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n'));
+    return new Source(path, new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n'), name);
+  }
+
+  /** A path that this file names, as one from the site's folder. */
+  pathTo(path: string): string {
+    return posix.isAbsolute(path) ? path : posix.join(posix.dirname(this.name), path);
+  }
+
+  /** Whether the two are one file of a site, of which `extends` may lay one over the other. */
+  isLayerOf(other: Source): boolean {
+    return posix.parse(this.name).name === posix.parse(other.name).name;
   }
 
   span(start: number, end = start + 1): Span {

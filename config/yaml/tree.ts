@@ -1,6 +1,8 @@
 import type { Source, Span } from './source';
 
 interface Range {
+  /** A tree may be made of several files. @default - that of the place above */
+  readonly source?: Source;
   readonly start: number;
   readonly end: number;
 }
@@ -46,17 +48,19 @@ export function isIgnored(key: string): boolean {
 
 /** Where a value stands in a site file. The model carries places, so that rules can point at lines. */
 export class Place implements Span {
+  readonly source: Source;
   readonly start: number;
   readonly end: number;
 
   constructor(
-    readonly source: Source,
+    above: Source,
     readonly node: Node,
     readonly path: Path = [],
     private readonly keyRange?: Range,
   ) {
     // A scalar speaks for itself. Anything longer, or empty, is best shown by its key.
-    const { start, end } = node.kind === 'scalar' && node.end > node.start ? node : (keyRange ?? node);
+    const { source = above, start, end } = node.kind === 'scalar' && node.end > node.start ? node : (keyRange ?? node);
+    this.source = source;
     this.start = start;
     this.end = end;
   }
@@ -73,7 +77,7 @@ export class Place implements Span {
   /** Whether the value at a path is written right here, and not inherited from a default or an anchor. */
   hasOwn(...path: Path): boolean {
     const found = this.find(path);
-    return found !== undefined && found.start >= this.node.start && found.end <= this.node.end;
+    return found?.source === this.source && found.start >= this.node.start && found.end <= this.node.end;
   }
 
   /** The scalar at a path, as typed. Undefined for anything else, and for an empty value. */
@@ -94,7 +98,9 @@ export class Place implements Span {
 
   /** The key that names this value. */
   get key(): Span {
-    return this.keyRange ? { ...this.source.span(this.keyRange.start, this.keyRange.end), path: this.path } : this;
+    if (!this.keyRange) return this;
+    const { source = this.source, start, end } = this.keyRange;
+    return { source, start, end, path: this.path };
   }
 
   private find([step, ...rest]: Path): Place | undefined {

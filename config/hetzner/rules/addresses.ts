@@ -1,10 +1,10 @@
-import { contains, edges, overlaps, prefixLength } from '../../../lib/addresses';
+import { contains, edges, overlaps, prefixLength, PRIVATE_RANGES } from '../../../lib/addresses';
 import { duplicates, type Rule } from '../../diagnostics/rule';
 import type { Declared } from '../../format/file';
 import { DUPLICATE_ADDRESS } from '../../proxmox/rules/identity';
+import { gatewayOf } from '../catalog';
 import type { Hetzner } from '../model';
 
-const PRIVATE_RANGES = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16'];
 const PUBLIC_GATEWAY = '172.31.1.1';
 
 function encloses(outer: string, inner: string): boolean {
@@ -109,7 +109,7 @@ const reservedAddress: Rule<Hetzner> = {
   why: `Hetzner keeps the network's first host address as its gateway, the first and last address of each subnet, and ${PUBLIC_GATEWAY}.`,
   *check(hetzner) {
     const { cidr } = hetzner.network;
-    const gateway = cidr && edges(cidr).network.replace(/0$/, '1');
+    const gateway = cidr && gatewayOf(cidr);
     for (const { at, ip, subnet } of holdersOf(hetzner)) {
       const { network, broadcast } = edges(subnet ?? '0.0.0.0/0');
       const purpose = new Map([

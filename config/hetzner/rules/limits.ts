@@ -1,9 +1,10 @@
 import { groupBy, sum } from '../../../lib/records';
 import type { Finding, Rule } from '../../diagnostics/rule';
+import { kubernetesClusters } from '../../kubernetes/clusters';
 import type { Span } from '../../yaml/source';
-import { LOAD_BALANCER_TYPES } from '../catalog';
+import { LOAD_BALANCER_TYPES, MOST_SERVERS } from '../catalog';
 import { firewallsOf } from '../firewalls';
-import type { Hetzner } from '../model';
+import type { Hetzner, Server } from '../model';
 
 function* atMost(limit: number, count: number, what: string, at: Span, help: string): Iterable<Finding> {
   if (count > limit) yield { at, message: `${count} ${what}, where Hetzner allows ${limit}`, help };
@@ -14,13 +15,14 @@ const hetznerLimit: Rule<Hetzner> = {
   severity: 'error',
   why: 'Hetzner has fixed limits on counts and lengths. The provider does not know them, so a deploy would stop halfway.',
   *check(hetzner, site) {
-    const { at, prefix, pools, servers, loadBalancers } = hetzner;
+    const { at, prefix, pools, servers, autoscaled, loadBalancers } = hetzner;
+    const atFullSize = [...servers, ...autoscaled.flatMap(({ max, template }) => Array<Server>(max).fill(template))];
     const subnets = pools.length + loadBalancers.filter(({ subnet }) => subnet).length;
-    yield* atMost(100, servers.length, 'servers in one network', at.get('pools'), 'split the site');
+    yield* atMost(MOST_SERVERS, atFullSize.length, 'servers in one network', at.get('pools'), 'split the site');
     yield* atMost(50, subnets, 'subnets in one network', at.get('pools'), 'join some pools');
 
     const groups = groupBy(
-      servers.filter(({ placementGroup }) => placementGroup),
+      atFullSize.filter(({ placementGroup }) => placementGroup),
       ({ placementGroup = '' }) => placementGroup,
     );
     yield* atMost(50, groups.size, 'placement groups', at.get('pools'), 'join some groups');
@@ -36,6 +38,11 @@ const hetznerLimit: Rule<Hetzner> = {
       for (const { id, at } of volumes) {
         yield* atMost(64, (prefix + id).length, `characters in the name \`${prefix}${id}\``, at, 'shorten it');
       }
+    }
+
+    for (const { at, group } of kubernetesClusters(site).flatMap((cluster) => cluster.pools)) {
+      // The autoscaler adds a hyphen and 16 digits.
+      yield* atMost(63, group.length + 17, "characters in its servers' names", at, 'shorten it, or `name_prefix`');
     }
 
     for (const { at, rules } of firewallsOf(hetzner, site)) {

@@ -9,8 +9,8 @@ const locationOutsideZone: Rule<Hetzner> = {
   name: 'location-outside-zone',
   severity: 'error',
   why: 'A network spans one zone. A server or load balancer elsewhere is made and billed, and then cannot join it.',
-  *check({ network, servers, loadBalancers }) {
-    for (const { at, location } of [...servers, ...loadBalancers]) {
+  *check({ network, servers, loadBalancers, floatingIps }) {
+    for (const { at, location } of [...servers, ...loadBalancers, ...floatingIps]) {
       const zone = LOCATIONS.get(location);
       if (!zone || zone === network.zone) continue;
       yield {
@@ -28,8 +28,10 @@ const unknownLocation: Rule<Hetzner> = {
   name: 'unknown-location',
   severity: 'warning',
   why: 'The location is misspelt, or newer than this version of siteform.',
-  *check({ network, servers, loadBalancers }) {
-    for (const { at, location } of [...servers, ...loadBalancers].filter(({ location }) => !LOCATIONS.has(location))) {
+  *check({ network, servers, loadBalancers, floatingIps }) {
+    for (const { at, location } of [...servers, ...loadBalancers, ...floatingIps].filter(
+      ({ location }) => !LOCATIONS.has(location),
+    )) {
       const help = `${network.zone} has ${allOf(locationsIn(network.zone))}`;
       yield { at: at.get('location'), message: `siteform knows no location \`${location}\``, help };
     }

@@ -120,12 +120,13 @@ function resolveSnippets(vm: Settings, nodes: string[], takesAgent: boolean, con
     if (path === undefined ? !installsAgent : isOnProxmox(path)) return [];
     // Named by VMID, so that a rename changes nothing.
     const fileName = `siteform-${vm.vmid}-${key.replace('_', '-')}.yaml`;
+    const at = vm.at.get('cloud_init', key);
     return {
       key,
-      at: vm.at.get('cloud_init', key),
+      at,
       volumeId: canPlace ? `${cluster.storageSnippets}:snippets/${fileName}` : undefined,
       path,
-      source: path === undefined ? undefined : context.readFile(path),
+      source: path === undefined ? undefined : context.readFile(at.source.pathTo(path)),
       installsAgent,
     };
   });

@@ -1,6 +1,6 @@
 import { allOf } from '../../../lib/wording';
 import { undeclared } from '../../diagnostics/rule';
-import { MISSING_FILE } from '../../settings/rules';
+import { MISSING_FILE } from '../../folder/rules';
 import type { Place } from '../../yaml/tree';
 import { copiesOf, nicPlace, pciPlace, possibleNodes, type Proxmox, volumesOf } from '../model';
 import { bySlot } from '../spec/guest';

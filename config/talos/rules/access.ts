@@ -1,6 +1,6 @@
-import { isIPv4 } from 'node:net';
-import { contains } from '../../../lib/addresses';
+import { isPrivate } from '../../../lib/addresses';
 import { type Rule, undeclared } from '../../diagnostics/rule';
+import { hasCharts } from '../../kubernetes/addons';
 import type { Place } from '../../yaml/tree';
 import type { TalosCluster } from '../model';
 import { darkLinkOf } from '../private-link';
@@ -11,40 +11,33 @@ const noEndpoint: Rule<TalosCluster> = {
   severity: 'error',
   why: 'Nodes and the kubeconfig know the Kubernetes API by one address. With several control planes, you choose what stands behind it.',
   *check({ name, at, controlPlanes }) {
-    // An even number has a rule of its own.
-    if (at.has('endpoint') || controlPlanes.length === 1 || controlPlanes.length % 2 === 0) return;
+    if (at.has('endpoint') || controlPlanes.length < 2) return;
     yield {
       at: at.key,
       message: `\`${name}\` has ${controlPlanes.length} control planes and no \`endpoint\``,
-      help: 'add `endpoint:` with a `vip` (Proxmox), a `load_balancer` (Hetzner) or a `host`',
+      help: 'add `endpoint:` with a `vip` (Proxmox), a `load_balancer` or `floating_ip` (Hetzner), or a `host`',
     };
   },
 };
 
-const badLoadBalancer: Rule<TalosCluster> = {
-  name: 'endpoint-load-balancer',
+const badFloatingIp: Rule<TalosCluster> = {
+  name: 'endpoint-floating-ip',
   severity: 'error',
-  why: "The endpoint's load balancer passes its port on, as plain TCP, to the control planes in its network and to nothing else.",
-  *check({ endpoint: { loadBalancer: name, port }, controlPlanes, ...cluster }, { hetzner }) {
+  why: "One control plane at a time holds the floating IP, on its public link, and has Hetzner's API send it there.",
+  *check({ endpoint: { floatingIp: name }, controlPlanes, ...cluster }, { hetzner, talos }) {
     if (name === undefined) return;
-    const at = cluster.at.get('endpoint', 'load_balancer');
-    const balancers = hetzner?.loadBalancers ?? [];
-    const balancer = balancers.find((each) => each.name === name);
-    const names = balancers.map((each) => each.name);
-    if (!balancer) return yield undeclared(name, 'load_balancers', names, at);
-
-    const vm = controlPlanes.find(({ machine }) => machine.kind === 'vm');
-    if (vm)
-      yield { at, message: `\`${name}\` cannot reach \`${vm.name}\`, a Proxmox VM`, help: 'use a `vip` or a `host`' };
-    const stranger = balancer.targets.find((target) => !controlPlanes.some((node) => node.name === target));
-    if (stranger) {
-      const message = `\`${name}\` also sends to \`${stranger}\`, which is no control plane`;
-      yield { at, first: balancer.at.get('targets'), message, help: 'give the API a load balancer of its own' };
+    const at = cluster.at.get('endpoint', 'floating_ip');
+    const names = hetzner?.floatingIps.map((each) => each.name) ?? [];
+    if (!names.includes(name)) return yield undeclared(name, 'floating_ips', names, at);
+    const unfit = controlPlanes.find(({ machine }) => machine.kind === 'server' && !machine.publicIpv4);
+    if (unfit) {
+      const message = `\`${unfit.name}\` has no public IPv4 address, and so cannot hold a floating one`;
+      yield { at, first: unfit.machine.at, message, help: 'give it one, or use a `load_balancer`' };
     }
-    const service = balancer.services.find(({ listenPort }) => listenPort === port);
-    if (service && (service.destinationPort !== 6443 || service.protocol !== 'tcp' || service.proxyprotocol)) {
-      const message = `port ${port} of \`${name}\` does not lead to 6443 as plain TCP`;
-      yield { at, first: service.at, message, help: 'remove that service, or give the endpoint another `port`' };
+    const first = talos?.clusters.find(({ endpoint }) => endpoint.floatingIp === name);
+    if (first && first.name !== cluster.name) {
+      const message = `\`${name}\` is already the endpoint of \`${first.name}\``;
+      yield { at, first: first.at.get('endpoint'), message, help: 'give each cluster its own' };
     }
   },
 };
@@ -66,7 +59,7 @@ const unreachable: Rule<TalosCluster> = {
 
     const { host, vip, loadBalancer } = cluster.endpoint;
     const viaBalancer = hetzner.loadBalancers.some((each) => each.name === loadBalancer && each.public);
-    const hasAddons = settings.steps && (cluster.cilium ?? cluster.hcloudController ?? cluster.flux);
+    const hasAddons = settings.steps && (cluster.cilium ?? cluster.flux ?? hasCharts(cluster));
     const usesKubeApi = hasAddons && !host && !vip && !viaBalancer && cluster.controlPlanes[0]?.access === 'public';
     const closed = {
       talos_api_from: firewall.talosApiFrom,
@@ -111,12 +104,6 @@ const lockedOut: Rule<TalosCluster> = {
   },
 };
 
-const PRIVATE = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16'];
-
-function isPrivate(address = ''): boolean {
-  return isIPv4(address) && PRIVATE.some((range) => contains(range, address));
-}
-
 const vipOnHetzner: Rule<TalosCluster> = {
   name: 'patch-vip-on-hetzner',
   severity: 'error',
@@ -159,4 +146,4 @@ const dhcpTurnedOff: Rule<TalosCluster> = {
   },
 };
 
-export const accessRules = [noEndpoint, badLoadBalancer, unreachable, lockedOut, vipOnHetzner, dhcpTurnedOff];
+export const accessRules = [noEndpoint, badFloatingIp, unreachable, lockedOut, vipOnHetzner, dhcpTurnedOff];

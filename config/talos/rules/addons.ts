@@ -1,14 +1,9 @@
-import * as ipaddr from 'ipaddr.js';
-import { isHostIn, subnetOf } from '../../../lib/addresses';
+import { isHostIn, numberOf, subnetOf } from '../../../lib/addresses';
 import type { Rule } from '../../diagnostics/rule';
 import { kubernetesClusters } from '../../kubernetes/clusters';
 import { siteAddresses, subnetsOf, vipsOf } from '../../kubernetes/site-network';
 import type { AddressBlock } from '../cilium';
 import type { TalosCluster, TalosNode } from '../model';
-
-function numberOf(address: string): number {
-  return ipaddr.IPv4.parse(address).octets.reduce((sum, octet) => sum * 256 + octet, 0);
-}
 
 function meet(a: Pick<AddressBlock, 'first' | 'last'>, b: Pick<AddressBlock, 'first' | 'last'>): boolean {
   return numberOf(a.first) <= numberOf(b.last) && numberOf(b.first) <= numberOf(a.last);
@@ -95,19 +90,4 @@ const outsideSubnet: Rule<TalosCluster> = {
   },
 };
 
-const controllerOffHetzner: Rule<TalosCluster> = {
-  name: 'controller-off-hetzner',
-  severity: 'error',
-  why: 'The controller lifts a taint from each node that it finds in Hetzner. Any other node never takes a pod.',
-  *check({ at, hcloudController, nodes }) {
-    const vm = nodes.find(({ machine }) => machine.kind === 'vm');
-    if (!hcloudController || !vm) return;
-    yield {
-      at: at.get('hcloud_controller'),
-      message: `\`${vm.name}\` is not a Hetzner server`,
-      help: 'remove the controller',
-    };
-  },
-};
-
-export const addonRules = [l2OnHetzner, noAnnouncer, addressTaken, backwardRange, outsideSubnet, controllerOffHetzner];
+export const addonRules = [l2OnHetzner, noAnnouncer, addressTaken, backwardRange, outsideSubnet];

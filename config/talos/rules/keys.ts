@@ -1,5 +1,5 @@
 import type { Rule } from '../../diagnostics/rule';
-import { MISSING_FILE } from '../../settings/rules';
+import { MISSING_FILE } from '../../folder/rules';
 import { KEY_NAMES } from '../key-names';
 import type { TalosCluster } from '../model';
 

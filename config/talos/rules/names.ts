@@ -5,10 +5,10 @@ import type { Finding, Rule } from '../../diagnostics/rule';
 import type { Span } from '../../yaml/source';
 import { isNull, type Place } from '../../yaml/tree';
 import { IMAGE_FACTORY } from '../image';
-import { patchesOf, type TalosCluster } from '../model';
+import type { TalosCluster } from '../model';
 import { isListed, keysAt, MAIN_KIND, officialExtensions } from '../names';
 import { NVIDIA_DRIVER, NVIDIA_TOOLKIT } from '../nvidia';
-import { kindOf, targetOf } from '../settings';
+import { allPatches, kindOf, targetOf } from '../settings';
 import { BAD_PATCH } from './patches';
 
 /** What the lists have against a name. It is `certain` if no later release can have changed that. */
@@ -75,11 +75,13 @@ function straysInDocument(document: Place, version: string): Stray[] {
 
 /** A refusal where the lists cover the nodes' Talos, and otherwise a doubt. */
 function straysOf(cluster: TalosCluster, severity: 'error' | 'warning'): Finding[] {
-  return patchesOf(cluster).flatMap(({ documents, at: first }) =>
-    documents
-      .flatMap((document) => straysInDocument(document, cluster.talosVersion))
-      .filter(({ certain }) => (certain ?? isListed(cluster.talosVersion)) === (severity === 'error'))
-      .map((stray) => ({ ...stray, first })),
+  return cluster.groups.flatMap((group) =>
+    allPatches(group).flatMap(({ documents, at: first }) =>
+      documents
+        .flatMap((document) => straysInDocument(document, group.talosVersion))
+        .filter(({ certain }) => (certain ?? isListed(group.talosVersion)) === (severity === 'error'))
+        .map((stray) => ({ ...stray, first })),
+    ),
   );
 }
 
@@ -101,10 +103,10 @@ const unknownExtension: Rule<TalosCluster> = {
   name: 'unknown-extension',
   severity: 'warning',
   why: "The image factory takes any name, and fails only when the image is downloaded. This one is misspelt, or newer than siteform's list.",
-  *check({ groups, talosVersion }, { talos }) {
+  *check({ groups }, { talos }) {
     if (talos?.imageFactoryUrl.replace(/\/+$/, '') !== IMAGE_FACTORY) return;
     const official = officialExtensions();
-    for (const { at, extensions = [] } of groups.filter(({ schematicId }) => !schematicId)) {
+    for (const { at, talosVersion, extensions = [] } of groups.filter(({ schematicId }) => !schematicId)) {
       for (const [index, name] of extensions.entries()) {
         // The factory takes these without their branch, too.
         const since = NVIDIA_DRIVER.test(name) || NVIDIA_TOOLKIT.test(name) ? 0 : official.get(name);

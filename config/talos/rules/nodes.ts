@@ -1,5 +1,8 @@
+import { didYouMean } from '../../../lib/wording';
 import type { Finding, Rule } from '../../diagnostics/rule';
 import type { Member } from '../../kubernetes/clusters';
+import { RESTRICTED_LABEL, restrictedAmong } from '../../kubernetes/labels';
+import { UNKNOWN_MACHINE } from '../../settings/rules';
 import type { TalosCluster } from '../model';
 import { allPatches, isTrue, settingsAt } from '../settings';
 
@@ -69,7 +72,7 @@ const nothingSchedulable: Rule<TalosCluster> = {
   severity: 'warning',
   why: 'Control planes are tainted, so a cluster without workers runs none of your pods.',
   *check({ name, at, groups, schedulable }) {
-    if (schedulable || groups.length > 1 || at.has('workers')) return;
+    if (schedulable || groups.some(({ role }) => role === 'worker') || at.has('workers')) return;
     if (settingsAt(groups.flatMap(allPatches), 'cluster.allowSchedulingOnControlPlanes').some(isTrue)) return;
     const help = 'add `workers`, or set `schedulable: true`';
     yield { at: at.get('control_planes'), message: `no node of \`${name}\` takes ordinary pods`, help };
@@ -88,26 +91,28 @@ const twoSchematics: Rule<TalosCluster> = {
   },
 };
 
-/** The labels under Kubernetes's own domains that a kubelet may set. */
-const SELF_LABELS =
-  /^(([^/]+\.)?(kubelet|node)\.kubernetes\.io\/|(beta\.)?kubernetes\.io\/(hostname|arch|os|instance-type)$|(topology|failure-domain\.beta)\.kubernetes\.io\/(region|zone)$)/;
-
 const restrictedLabel: Rule<TalosCluster> = {
-  name: 'restricted-worker-label',
-  severity: 'error',
-  why: "Kubernetes does not let a worker give itself most labels under `kubernetes.io` and `k8s.io`. Talos accepts the configuration, and then sets none of the node's labels.",
-  *check({ groups }) {
-    for (const { at, labels } of groups.filter(({ role }) => role === 'worker')) {
-      for (const key of Object.keys(labels)) {
-        if (!/^([^/]+\.)?(kubernetes|k8s)\.io\//.test(key) || SELF_LABELS.test(key)) continue;
-        const help = 'use `node.kubernetes.io/` or a domain of your own, or set it with `kubectl label`';
-        yield { at: at.get('labels', key).key, message: `a worker may not give itself the label \`${key}\``, help };
-      }
+  ...RESTRICTED_LABEL,
+  check: ({ groups }) =>
+    groups.flatMap(({ role, at, labels }) => (role === 'worker' ? restrictedAmong(labels, at) : [])),
+};
+
+const strayNode: Rule<TalosCluster> = {
+  ...UNKNOWN_MACHINE,
+  *check({ name: cluster, strayNodes, nodes, groups }) {
+    for (const { name, at } of groups.every(({ isComplete }) => isComplete) ? strayNodes : []) {
+      const help =
+        didYouMean(
+          name,
+          nodes.map((node) => node.name),
+        ) ?? 'name one of its control planes or workers';
+      yield { at: at.key, message: `\`${name}\` is no node of the cluster \`${cluster}\``, help, missing: name };
     }
   },
 };
 
 export const nodeRules = [
+  strayNode,
   unfitMachine,
   noImageStorage,
   dhcpControlPlane,

@@ -14,7 +14,8 @@ function goTogether(extensions: readonly string[]): boolean {
 }
 
 /** Empty where there is no telling which driver the node gets. */
-function unservedCards({ name, group, nvidiaCards: cards }: TalosNode, talosVersion: string): Finding[] {
+function unservedCards({ name, group, nvidiaCards: cards }: TalosNode): Finding[] {
+  const { talosVersion } = group;
   const { extensions = [], schematicId } = group;
   const [driver] = nvidiaExtensions(cards, extensions, talosVersion);
   if (!driver || schematicId || !goTogether(extensions) || !driverFor(cards)?.cuda) return [];
@@ -32,7 +33,7 @@ const oneDriver: Rule<TalosCluster> = {
   name: 'nvidia-extensions',
   severity: 'error',
   why: "A node loads one NVIDIA driver, which must serve all its cards and be of the toolkit's branch. Otherwise it never finishes booting.",
-  *check({ groups, nodes, talosVersion }) {
+  *check({ groups, nodes }) {
     for (const { at, extensions = [] } of groups) {
       if (goTogether(extensions)) continue;
       const help = 'list one driver and the toolkit, both `-lts` or both `-production`';
@@ -50,7 +51,7 @@ const oneDriver: Rule<TalosCluster> = {
       };
     }
     for (const node of nodes) {
-      const unserved = unservedCards(node, talosVersion);
+      const unserved = unservedCards(node);
       if (unserved.length === node.nvidiaCards.length) yield* unserved.slice(0, 1);
     }
   },
@@ -60,9 +61,9 @@ const idleCard: Rule<TalosCluster> = {
   name: 'card-without-driver',
   severity: 'warning',
   why: "The node's driver serves some of its cards, and leaves this one idle. siteform does not change it for you, as that reboots the node.",
-  check: ({ nodes, talosVersion }) =>
+  check: ({ nodes }) =>
     nodes.flatMap((node) => {
-      const unserved = unservedCards(node, talosVersion);
+      const unserved = unservedCards(node);
       return unserved.length < node.nvidiaCards.length ? unserved : [];
     }),
 };

@@ -17,7 +17,7 @@ function isNot(...values: string[]): Test {
 const isOff: Test = (setting) => isNot()(setting) && !isTrue(setting);
 
 function nodeConflicts({ installDisk, image, role, hostname, group }: TalosNode): Conflict[] {
-  const isOtherName = group.members.length > 1 ? isNot() : isNot(hostname);
+  const isOtherName = group.members.length === 1 ? isNot(hostname) : isNot();
   return [
     ['machine.install.disk', isNot(installDisk), `replaces the system disk, ${installDisk}`, 'use `install_disk`'],
     [
@@ -104,7 +104,9 @@ const patchOverrides: Rule<TalosCluster> = {
   *check(cluster) {
     const shared = [...clusterConflicts(cluster), ...addonConflicts(cluster)];
     for (const group of cluster.groups) {
-      const node = cluster.nodes.find((each) => each.group === group);
+      const node =
+        cluster.nodes.find((each) => each.group === group) ??
+        cluster.pools.find((pool) => pool.node.group.at === group.at)?.node;
       const patches = allPatches(group);
       for (const [path, isWrong, effect, help] of node ? [...nodeConflicts(node), ...shared] : []) {
         const last = settingsAt(patches, path).at(-1);

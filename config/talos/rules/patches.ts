@@ -1,7 +1,7 @@
 import { gzipSync } from 'node:zlib';
 import { duplicates, type Finding, type Rule, type RuleInfo, undeclared } from '../../diagnostics/rule';
-import { DUPLICATE_KEY, TOO_LARGE, YAML_SYNTAX } from '../../folder/rules';
-import { MISSING_FILE, UNKNOWN_SECRET } from '../../settings/rules';
+import { DUPLICATE_KEY, MISSING_FILE, TOO_LARGE, YAML_SYNTAX } from '../../folder/rules';
+import { UNKNOWN_SECRET } from '../../settings/rules';
 import type { Place } from '../../yaml/tree';
 import { patchesOf, type TalosCluster } from '../model';
 import { MAIN_KIND } from '../names';
@@ -13,7 +13,7 @@ const missingFile: Rule<TalosCluster> = {
   ...MISSING_FILE,
   *check(cluster) {
     for (const { at, path } of patchesOf(cluster).filter(({ found }) => !found)) {
-      yield { at, message: `there is no file ${path}`, help: "give its path from the site's folder" };
+      yield { at, message: `there is no file ${path}`, help: "give its path from this file's folder" };
     }
   },
 };
@@ -175,14 +175,21 @@ const userDataTooLarge: Rule<TalosCluster> = {
   name: 'talos-user-data-too-large',
   severity: 'error',
   why: 'A server that cannot be called before it is configured gets its configuration as user data, of which Hetzner takes 32 KiB.',
-  *check({ nodes }) {
-    for (const { role, patches } of new Set(nodes.filter((node) => node.bootsConfigured).map(({ group }) => group))) {
+  *check({ nodes, pools }) {
+    const groups = new Set(nodes.filter((node) => node.bootsConfigured).map(({ group }) => group));
+    // Nothing sends a configuration to an autoscaled node later.
+    const autoscaled = pools.map(({ node: { group } }) => ({ ...group, patches: allPatches(group) }));
+    for (const { role, patches } of [...groups, ...autoscaled]) {
       const texts = patches.map(({ text }) => text.filter((piece) => typeof piece === 'string').join(''));
       const bytes = BASE_BYTES[role] + Math.ceil((gzipSync(texts.join('')).length * 4) / 3);
       const largest = patches[texts.findIndex((text) => texts.every((other) => other.length <= text.length))];
       if (bytes <= USER_DATA_BYTES || !largest) continue;
       const message = `even packed, the configuration takes about ${bytes} bytes of user data, and ${USER_DATA_BYTES} fit`;
-      yield { at: largest.at, message, help: 'move this patch to `patches_after_boot`' };
+      yield {
+        at: largest.at,
+        message,
+        help: 'shorten this patch or, unless its nodes are autoscaled, move it to `patches_after_boot`',
+      };
     }
   },
 };

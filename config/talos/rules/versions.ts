@@ -1,21 +1,31 @@
 import { minorOf } from '../../../lib/versions';
 import type { Rule } from '../../diagnostics/rule';
+import type { Place } from '../../yaml/tree';
 import type { TalosCluster } from '../model';
 import { CONTRACTS, KUBERNETES_BY_TALOS } from '../versions';
+
+/** Each Talos that the cluster's nodes run, with the place that names it. */
+function releasesOf(cluster: TalosCluster): { talosVersion: string; named: Place }[] {
+  const owners = [cluster, ...cluster.groups.filter(({ at }) => at.has('talos_version'))];
+  return owners.map(({ talosVersion, at }) => ({ talosVersion, named: at.get('talos_version') }));
+}
 
 const kubernetesMisfit: Rule<TalosCluster> = {
   name: 'talos-kubernetes-version',
   severity: 'error',
   why: 'Each Talos runs six minor versions of Kubernetes. Only the node checks this, when it is given its configuration.',
-  *check({ at, talosVersion, kubernetesVersion }) {
-    const [oldest = 0, newest = Infinity] = KUBERNETES_BY_TALOS.get(minorOf(talosVersion)) ?? [];
-    if (minorOf(kubernetesVersion) >= oldest && minorOf(kubernetesVersion) <= newest) return;
-    yield {
-      at: at.get('kubernetes_version'),
-      first: at.get('talos_version'),
-      message: `Talos ${talosVersion} does not run Kubernetes ${kubernetesVersion}`,
-      help: `choose a Kubernetes from v1.${oldest} to v1.${newest}, or another Talos`,
-    };
+  *check(cluster) {
+    const { at, kubernetesVersion } = cluster;
+    for (const { talosVersion, named } of releasesOf(cluster)) {
+      const [oldest = 0, newest = Infinity] = KUBERNETES_BY_TALOS.get(minorOf(talosVersion)) ?? [];
+      if (minorOf(kubernetesVersion) >= oldest && minorOf(kubernetesVersion) <= newest) continue;
+      yield {
+        at: at.get('kubernetes_version'),
+        first: named,
+        message: `Talos ${talosVersion} does not run Kubernetes ${kubernetesVersion}`,
+        help: `choose a Kubernetes from v1.${oldest} to v1.${newest}, or another Talos`,
+      };
+    }
   },
 };
 
@@ -23,13 +33,12 @@ const unknownTalos: Rule<TalosCluster> = {
   name: 'unknown-talos-version',
   severity: 'warning',
   why: 'siteform cannot tell which Kubernetes versions a Talos runs that is newer than its table.',
-  *check({ at, talosVersion }) {
-    if (minorOf(talosVersion) <= Math.max(...KUBERNETES_BY_TALOS.keys())) return;
-    yield {
-      at: at.get('talos_version'),
-      message: `siteform does not know Talos ${talosVersion}`,
-      help: "look it up in Talos's support matrix, with your `kubernetes_version`",
-    };
+  *check(cluster) {
+    for (const { talosVersion, named } of releasesOf(cluster)) {
+      if (minorOf(talosVersion) <= Math.max(...KUBERNETES_BY_TALOS.keys())) continue;
+      const help = "look it up in Talos's support matrix, with your `kubernetes_version`";
+      yield { at: named, message: `siteform does not know Talos ${talosVersion}`, help };
+    }
   },
 };
 
@@ -37,15 +46,17 @@ const configAhead: Rule<TalosCluster> = {
   name: 'config-version-ahead',
   severity: 'error',
   why: 'A configuration for a newer Talos has keys that the running one refuses.',
-  *check({ at, talosVersion }) {
-    const configVersion = at.textAt('config_version') ?? '';
-    if (minorOf(configVersion) <= minorOf(talosVersion)) return;
-    yield {
-      at: at.get('config_version'),
-      first: at.get('talos_version'),
-      message: `the configuration is for Talos ${configVersion}, but the nodes run ${talosVersion}`,
-      help: `write \`v1.${minorOf(talosVersion)}\` or lower`,
-    };
+  *check(cluster) {
+    const configVersion = cluster.at.textAt('config_version') ?? '';
+    for (const { talosVersion, named } of releasesOf(cluster)) {
+      if (minorOf(configVersion) <= minorOf(talosVersion)) continue;
+      yield {
+        at: cluster.at.get('config_version'),
+        first: named,
+        message: `the configuration is for Talos ${configVersion}, but the nodes run ${talosVersion}`,
+        help: `write \`v1.${minorOf(talosVersion)}\` or lower`,
+      };
+    }
   },
 };
 

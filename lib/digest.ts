@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { byKey, isPlain } from '../lib/records';
+import { byKey, isPlain } from './records';
 
 /** JSON with its keys sorted, so that reordering a site file changes nothing. */
 export function canonicalJson(value: unknown): string {
