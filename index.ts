@@ -11,6 +11,7 @@ export { type LoadedSite, loadSite } from './config/load';
 export type { Site } from './config/model';
 export { SiteStack } from './stacks/site-stack';
 export { HetznerFirewall, type HetznerFirewallProps } from './constructs/hetzner/firewall';
+export { HetznerFloatingIp, type HetznerFloatingIpProps } from './constructs/hetzner/floating-ip';
 export {
   HetznerLoadBalancer,
   type HetznerLoadBalancerProps,
@@ -19,6 +20,8 @@ export {
 export {
   HetznerNetwork,
   type HetznerNetworkProps,
+  HetznerRoute,
+  type HetznerRouteProps,
   HetznerSubnet,
   type HetznerSubnetProps,
 } from './constructs/hetzner/network';
@@ -29,7 +32,7 @@ export { HetznerVolume, type HetznerVolumeProps } from './constructs/hetzner/vol
 export { HcloudProvider } from './providers/generated/hcloud/provider';
 export { TalosCluster } from './constructs/talos/cluster';
 export { TalosNode } from './constructs/talos/node';
-export type { TalosClusterProps, TalosNodeProps } from './constructs/talos/props';
+export type { TalosClusterProps, TalosNodeProps, TalosTemplateProps } from './constructs/talos/props';
 export { TalosSchematic, type TalosSchematicProps } from './constructs/talos/schematic';
 export { TalosProvider } from './providers/generated/talos/provider';
 export type { Adoption } from './config/proxmox/spec/adoption';

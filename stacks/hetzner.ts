@@ -2,16 +2,19 @@ import { TerraformOutput } from 'cdktf';
 import { Construct } from 'constructs';
 import { firewallsOf } from '../config/hetzner/firewalls';
 import type * as model from '../config/hetzner/model';
+import { serversAndTemplates } from '../config/hetzner/model';
+import { API_PORT, kubernetesClusters } from '../config/kubernetes/clusters';
 import type { Site } from '../config/model';
 import { HetznerFirewall } from '../constructs/hetzner/firewall';
+import { HetznerFloatingIp } from '../constructs/hetzner/floating-ip';
 import { HetznerLoadBalancer } from '../constructs/hetzner/load-balancer';
-import { HetznerNetwork, HetznerSubnet } from '../constructs/hetzner/network';
+import { HetznerNetwork, HetznerRoute, HetznerSubnet } from '../constructs/hetzner/network';
 import { HetznerPlacementGroup } from '../constructs/hetzner/placement-group';
 import type { HetznerResourceProps } from '../constructs/hetzner/resource';
 import { HetznerServer } from '../constructs/hetzner/server';
 import { HetznerSnapshot } from '../constructs/hetzner/snapshot';
 import { HetznerVolume } from '../constructs/hetzner/volume';
-import { literal, named } from '../constructs/terraform';
+import { dependOn, literal, named } from '../constructs/terraform';
 import { lookUp } from '../lib/records';
 import { HcloudProvider } from '../providers/generated/hcloud/provider';
 import type { DeployedMachine } from './deployed';
@@ -22,6 +25,7 @@ export class HetznerSite extends Construct {
   readonly network: HetznerNetwork;
   readonly servers = new Map<string, HetznerServer>();
   readonly loadBalancers = new Map<string, HetznerLoadBalancer>();
+  readonly floatingIps = new Map<string, HetznerFloatingIp>();
   private readonly subnets = new Map<string, HetznerSubnet>();
   private readonly placementGroups = new Map<string, HetznerPlacementGroup>();
 
@@ -39,7 +43,7 @@ export class HetznerSite extends Construct {
     for (const { name, subnet, renamedFrom } of hetzner.pools) {
       this.subnets.set(name, new HetznerSubnet(this.scope('subnets'), name, { network, cidr: subnet, renamedFrom }));
     }
-    for (const name of new Set(hetzner.servers.flatMap(({ placementGroup }) => placementGroup ?? []))) {
+    for (const name of new Set(serversAndTemplates(hetzner).flatMap(({ placementGroup }) => placementGroup ?? []))) {
       this.placementGroups.set(name, new HetznerPlacementGroup(this.scope('groups'), name, this.naming(name)));
     }
     const firewalls = firewallsOf(hetzner, site).map(({ name, servers, ...props }) => ({
@@ -50,12 +54,43 @@ export class HetznerSite extends Construct {
       const own = firewalls.filter(({ servers }) => servers.includes(server)).map(({ firewall }) => firewall);
       this.addServer(server, own);
     }
+    if (hetzner.network.nat) this.addNat(hetzner.network.nat);
     for (const balancer of hetzner.loadBalancers) this.addLoadBalancer(balancer);
+    for (const { loadBalancer, apiServers } of kubernetesClusters(site)) {
+      if (!loadBalancer) continue;
+      const balancer = lookUp(this.loadBalancers, loadBalancer.name);
+      balancer.addService({ listenPort: loadBalancer.port, destinationPort: API_PORT });
+      for (const { machine } of apiServers) balancer.addTarget(lookUp(this.servers, machine.name));
+    }
+    for (const { name, ...props } of hetzner.floatingIps) {
+      this.floatingIps.set(
+        name,
+        new HetznerFloatingIp(this.scope('addresses'), name, { ...props, ...this.naming(name) }),
+      );
+    }
 
-    if (this.loadBalancers.size === 0) return;
-    const addresses = [...this.loadBalancers].map(([name, one]) => [name, one.publicAddress ?? one.privateAddress]);
-    const output = { description: 'The IPv4 address of each load balancer', value: Object.fromEntries(addresses) };
-    named(new TerraformOutput(this, 'output', output), 'load_balancers');
+    const balancers = [...this.loadBalancers].map(
+      ([name, one]) => [name, one.publicAddress ?? one.privateAddress] as const,
+    );
+    this.output('load_balancers', 'The IPv4 address of each load balancer', balancers);
+    this.output(
+      'floating_ips',
+      'Each floating IP',
+      [...this.floatingIps].map(([name, { address }]) => [name, address]),
+    );
+  }
+
+  private output(name: string, description: string, entries: readonly (readonly [string, string])[]): void {
+    if (entries.length > 0)
+      named(new TerraformOutput(this, name, { description, value: Object.fromEntries(entries) }), name);
+  }
+
+  private addNat({ name, ip }: model.Server): void {
+    const { resource } = new HetznerRoute(this, 'nat', { network: this.network, gateway: ip });
+    dependOn(resource, lookUp(this.servers, name).resource);
+    for (const behind of this.hetzner.servers.filter(({ gateway }) => gateway)) {
+      dependOn(lookUp(this.servers, behind.name).resource, resource);
+    }
   }
 
   private addServer(source: model.Server, firewalls: readonly HetznerFirewall[]): void {

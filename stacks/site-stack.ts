@@ -2,16 +2,17 @@ import { TerraformOutput, TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { Site } from '../config/model';
 import { stackName } from '../config/state/stack-folder';
+import { balancerHost } from '../steps/runner/late';
 import type { DeployedMachines } from './deployed';
 import { HetznerSite } from './hetzner';
 import { addLedger } from './ledger';
 import { mendOutputs } from './mend-outputs';
 import { ProxmoxSite } from './proxmox';
+import { addRecords } from './records';
 import { addState } from './state';
 import { Steps } from './steps';
 import { SiteTalosCluster } from './talos';
 import { TalosImages } from './talos-images';
-import { addVoters } from './voters';
 
 /** One site as one Terraform stack, named after the site's folder. */
 export class SiteStack extends TerraformStack {
@@ -35,11 +36,14 @@ export class SiteStack extends TerraformStack {
       staticId: true,
     });
 
-    addVoters(this, site);
+    addRecords(this, site);
     addLedger(this, site);
 
     // Last, because steps are placed among all other resources, and may read any output.
-    new Steps(this, site, this.machines);
+    const balancers = [...(hetzner?.loadBalancers ?? [])].map(
+      ([name, { resource, publicAddress }]) => [balancerHost(name), { resource, address: publicAddress }] as const,
+    );
+    new Steps(this, site, new Map([...this.machines, ...balancers]));
     mendOutputs(this);
   }
 }

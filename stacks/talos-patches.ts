@@ -18,6 +18,12 @@ export function patchTexts(scope: Construct, patches: readonly Patch[], site: Si
     );
 }
 
+/** A secret that needs no escapes, such as a token. */
+export function secretVariable(scope: Construct, secret: string, site: Site): string {
+  declareSecret(TerraformStack.of(scope), secret, site);
+  return `\${trimspace(var.${secret})}`;
+}
+
 function declareSecret(stack: TerraformStack, name: string, site: Site): void {
   const id = `secret-${name}`;
   if (stack.node.tryFindChild(id)) return;

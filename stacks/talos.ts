@@ -1,22 +1,26 @@
 import { TerraformLocal, TerraformOutput } from 'cdktf';
 import { Construct } from 'constructs';
+import { API_PORT } from '../config/kubernetes/clusters';
 import type { Site } from '../config/model';
+import { floatingIpToken } from '../config/talos/floating-ip';
 import { takesLoadBalancers } from '../config/talos/load-balancers';
 import type * as model from '../config/talos/model';
-import { talosOutputs } from '../config/talos/outputs';
-import { darkLinkOf } from '../config/talos/private-link';
+import { talosOutputs, userDataOutput } from '../config/talos/outputs';
+import { darkLinkOf, privateLinkOf } from '../config/talos/private-link';
+import { allPatches } from '../config/talos/settings';
 import type { HetznerLoadBalancer } from '../constructs/hetzner/load-balancer';
 import type { HetznerServer } from '../constructs/hetzner/server';
 import { TalosCluster } from '../constructs/talos/cluster';
-import type { TalosClusterProps, TalosNodeProps } from '../constructs/talos/props';
+import type { TalosClusterProps, TalosNodeProps, TalosTemplateProps } from '../constructs/talos/props';
 import { dependOn, literal, named } from '../constructs/terraform';
 import { lookUp, mapRecord } from '../lib/records';
 import type { DeployedMachines } from './deployed';
 import type { HetznerSite } from './hetzner';
 import type { TalosImages } from './talos-images';
-import { patchTexts } from './talos-patches';
+import { patchTexts, secretVariable } from './talos-patches';
 
-const API_PORT = 6443;
+/** Behind a floating IP, the nodes call the control planes by this name, which stands for their private addresses. */
+const CONTROL_PLANES = 'control-plane.internal';
 
 export interface TalosContext {
   readonly site: Site;
@@ -25,7 +29,7 @@ export interface TalosContext {
   readonly hetzner?: HetznerSite;
 }
 
-type ApiProps = Pick<TalosClusterProps, 'url' | 'clientUrl' | 'kubernetesNames' | 'hosts'>;
+type ApiProps = Pick<TalosClusterProps, 'url' | 'clientUrl' | 'kubernetesNames' | 'hosts' | 'floatingIp'>;
 
 /** The constructs for one cluster of `talos.yaml`, on the machines that the platforms have made. */
 export class SiteTalosCluster extends Construct {
@@ -44,7 +48,7 @@ export class SiteTalosCluster extends Construct {
       [node.hostname, node.machine.address].includes(endpoint.host ?? '');
     this.first = controlPlanes.find(isEndpoint) ?? (controlPlanes[0] as model.TalosNode);
 
-    const balancer = this.wireLoadBalancer();
+    const balancer = context.hetzner?.loadBalancers.get(endpoint.loadBalancer ?? '');
     const api = this.apiProps(balancer);
     const nodes = [this.first, ...cluster.nodes.filter((node) => node !== this.first)];
     const construct = new TalosCluster(this, cluster.name, {
@@ -55,6 +59,7 @@ export class SiteTalosCluster extends Construct {
       configVersion: cluster.configVersion,
       kubernetesVersion: cluster.kubernetesVersion,
       nodes: nodes.map((node) => this.nodeProps(node)),
+      templates: cluster.pools.map((pool) => this.templateProps(pool)),
       talosEndpoints,
       talosNames: talosEndpoints?.map((host) => host.replace(/:\d+$/, '').replace(/[[\]]/g, '')),
       vip: endpoint.vip,
@@ -78,29 +83,46 @@ export class SiteTalosCluster extends Construct {
   }
 
   private nodeProps(node: model.TalosNode): TalosNodeProps {
-    const { name, role, hostname, image, subnet, installDisk, group } = node;
+    const { name, role, hostname, image, group } = node;
     const { site, machines, images } = this.context;
-    const [schematic, dark] = [images.schematic(image), darkLinkOf(node)];
+    const schematic = images.schematic(image);
     return {
+      ...this.settingsOf(node),
       name,
       renamedFrom: node.machine.renamedFrom,
       role,
       hostname,
-      image,
-      subnet,
-      installDisk: literal(installDisk),
       address: this.addressOf(node),
       endpoint: this.endpointOf(node),
       machineId: lookUp(machines, name).resource.getStringAttribute('id'),
-      dhcp: subnet === undefined,
-      dhcpLink: dark?.joined ? undefined : dark?.name,
-      takesLoadBalancers: takesLoadBalancers(node, this.cluster),
-      nvidia: node.nvidiaCards.length > 0,
-      labels: Object.fromEntries(Object.entries(group.labels).sort()),
-      taints: group.taints,
       patches: patchTexts(this, group.patches, site),
       patchesAfterBoot: patchTexts(this, group.patchesAfterBoot, site),
       dependsOn: [...(schematic ? [schematic.resource] : []), ...(this.serverOf(name)?.attachments ?? [])],
+    };
+  }
+
+  private templateProps({ name, node }: model.TalosCluster['pools'][number]): TalosTemplateProps {
+    this.context.images.schematic(node.image);
+    const patches = patchTexts(this, allPatches(node.group), this.context.site);
+    return { ...this.settingsOf(node), name: templateName(name), patches };
+  }
+
+  private settingsOf(node: model.TalosNode): Omit<TalosTemplateProps, 'name'> {
+    const { image, subnet, machine } = node;
+    const dark = darkLinkOf(node);
+    const route = machine.kind === 'server' &&
+      machine.gateway && { link: privateLinkOf(machine), gateway: machine.gateway };
+    return {
+      image,
+      subnet,
+      installDisk: literal(node.installDisk),
+      dhcp: subnet === undefined,
+      dhcpLink: dark?.joined ? undefined : dark?.name,
+      defaultRoute: route || undefined,
+      takesLoadBalancers: takesLoadBalancers(node, this.cluster),
+      nvidia: node.nvidiaCards.length > 0,
+      labels: Object.fromEntries(Object.entries(node.labels).sort()),
+      taints: node.group.taints,
     };
   }
 
@@ -122,21 +144,21 @@ export class SiteTalosCluster extends Construct {
     return this.context.hetzner?.servers.get(name);
   }
 
-  private wireLoadBalancer(): HetznerLoadBalancer | undefined {
-    const { endpoint, controlPlanes } = this.cluster;
-    if (endpoint.loadBalancer === undefined || !this.context.hetzner) return undefined;
-    const { loadBalancers, servers } = this.context.hetzner;
-    const balancer = lookUp(loadBalancers, endpoint.loadBalancer);
-    balancer.addService({ listenPort: endpoint.port, destinationPort: API_PORT });
-    for (const { name } of controlPlanes) balancer.addTarget(lookUp(servers, name));
-    return balancer;
-  }
-
   /** Nodes use private addresses, which no firewall stands between. Only the kubeconfig has a public one. */
   private apiProps(balancer: HetznerLoadBalancer | undefined): ApiProps {
     const { endpoint, connectBy } = this.cluster;
     const { first } = this;
     const { host = endpoint.vip, port } = endpoint;
+    const address = this.context.hetzner?.floatingIps.get(endpoint.floatingIp ?? '')?.address;
+    if (address) {
+      return {
+        url: urlOf(CONTROL_PLANES),
+        hosts: { [CONTROL_PLANES]: this.cluster.controlPlanes.map((node) => this.addressOf(node)) },
+        clientUrl: urlOf(address),
+        kubernetesNames: [address],
+        floatingIp: { address, token: secretVariable(this, floatingIpToken(this.cluster), this.context.site) },
+      };
+    }
     if (host !== undefined) {
       // The name may be known only to a VPN that the other nodes are not in.
       const isHostname = host === first.hostname && first.machine.address;
@@ -154,7 +176,7 @@ export class SiteTalosCluster extends Construct {
     return { url, clientUrl: urlOf(server.props.publicIpv4 ? server.publicAddress : `[${server.publicAddress}]`) };
   }
 
-  private addOutputs({ kubeconfig, talosconfig, nodes }: TalosCluster, url: string): void {
+  private addOutputs({ kubeconfig, talosconfig, nodes, userData }: TalosCluster, url: string): void {
     const names = talosOutputs(this.cluster.name);
     const addresses = mapRecord(Object.fromEntries(nodes), ({ address, endpoint }) => ({ address, endpoint }));
     const outputs = {
@@ -162,9 +184,23 @@ export class SiteTalosCluster extends Construct {
       [names.talosconfig]: { description: 'The file for talosctl', value: talosconfig, sensitive: true },
       [names.url]: { description: 'The Kubernetes API, as the kubeconfig has it', value: url },
       [names.nodes]: { description: "Each node's address, and where its Talos API is called", value: addresses },
+      ...Object.fromEntries(
+        this.cluster.pools.map(({ name }) => [
+          userDataOutput(name),
+          {
+            description: 'What a server of this pool boots with',
+            value: userData.get(templateName(name)),
+            sensitive: true,
+          },
+        ]),
+      ),
     };
     for (const [name, output] of Object.entries(outputs)) named(new TerraformOutput(this, name, output), name);
   }
+}
+
+function templateName(pool: string): string {
+  return `pool__${pool}`;
 }
 
 function urlOf(host: string, port = API_PORT): string {

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import type { Site } from '../config/model';
+import { canonicalJson } from '../lib/digest';
 import { SiteformError } from '../lib/errors';
 import { byKey } from '../lib/records';
-import { canonicalJson } from './digest';
 import { planSteps, sshHostsOf, type StepPlan } from './plan';
 import { routeTo } from './routes';
 import { type Inventory, renderInventory } from './runner/inventory';

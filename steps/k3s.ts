@@ -1,10 +1,19 @@
 import type { K3sCluster, K3sNode } from '../config/k3s/model';
+import { hasCharts } from '../config/kubernetes/addons';
 import type { Site } from '../config/model';
+import { addressName } from '../lib/terraform-name';
+import { chartWork } from './charts';
+import { autoscalerNeeds } from './charts/autoscaler';
 import { fluxSecrets, fluxVariables } from './flux';
+import { k3sRecipes } from './k3s-agent';
+import { balancerHost, lateAddress } from './runner/late';
 import type { Removal, Step, Variables, Work } from './step';
 
 /** The steps of a cluster, by what they do. */
-export function k3sStepName(kind: 'cluster' | 'upkeep' | 'flux' | 'kubeconfig' | 'snapshot', cluster: string): string {
+export function k3sStepName(
+  kind: 'cluster' | 'upkeep' | 'addons' | 'flux' | 'kubeconfig' | 'snapshot',
+  cluster: string,
+): string {
   return `k3s-${kind}-${cluster}`;
 }
 
@@ -24,7 +33,13 @@ function byHost(
   return Object.fromEntries(nodes.map((node) => [node.machine.name, variablesOf(node)]));
 }
 
-function clusterStep(cluster: K3sCluster, { settings }: Site): Step {
+function endpointOf({ endpoint, loadBalancer }: K3sCluster, { hetzner }: Site): string | undefined {
+  const balancer = hetzner?.loadBalancers.find(({ name }) => name === loadBalancer?.name);
+  return endpoint ?? (balancer?.public ? lateAddress(balancerHost(balancer.name)) : balancer?.ip);
+}
+
+function clusterStep(cluster: K3sCluster, site: Site): Step {
+  const { settings } = site;
   const { name, members, token, agentToken } = cluster;
   const secretSettings = members.flatMap(({ secretConfig }) => Object.values(secretConfig));
   return {
@@ -47,7 +62,7 @@ function clusterStep(cluster: K3sCluster, { settings }: Site): Step {
       k3s_token_revision: settings.secrets.get(token)?.revision,
       k3s_agent_token_secret: agentToken,
       k3s_agent_token_revision: agentToken && settings.secrets.get(agentToken)?.revision,
-      k3s_endpoint: cluster.endpoint,
+      k3s_endpoint: endpointOf(cluster, site),
       k3s_vip: cluster.vip,
       k3s_vip_image: cluster.vipImage,
       k3s_tls_sans: cluster.tlsSans,
@@ -99,6 +114,36 @@ function upkeepStep(
   };
 }
 
+function addonsSteps(cluster: K3sCluster, site: Site): Step[] {
+  if (!hasCharts(cluster)) return [];
+  const { name, apiServers, loadBalancer } = cluster;
+  const { system, own, secrets, hcloud, secretNames } = chartWork(cluster, site, { recipes: k3sRecipes(cluster) });
+  const first = apiServers.slice(0, 1);
+  return [
+    {
+      name: k3sStepName('addons', name),
+      description: `Install the charts of the k3s cluster ${name}`,
+      playbook: 'k3s-addons.yml',
+      tools: ['helm', 'kubectl'],
+      after: [k3sStepName('cluster', name)],
+      afterResources: [
+        ...autoscalerNeeds(cluster),
+        ...(loadBalancer ? [`hcloud_load_balancer_*.${addressName(loadBalancer.name)}*`] : []),
+      ],
+      groups: { k3s_addons: names(first) },
+      secrets: secretNames,
+      variables: {
+        charts_system_releases: system,
+        charts_releases: own,
+        charts_secrets: secrets,
+        charts_hcloud_network: hcloud.network,
+        charts_hcloud_token_secret: hcloud.tokenSecret,
+      },
+      hosts: byHost(first),
+    },
+  ];
+}
+
 function fluxSteps({ name, flux, apiServers }: K3sCluster): Step[] {
   if (!flux) return [];
   const first = apiServers.slice(0, 1);
@@ -107,7 +152,7 @@ function fluxSteps({ name, flux, apiServers }: K3sCluster): Step[] {
       name: k3sStepName('flux', name),
       description: `Install Flux on the k3s cluster ${name}`,
       playbook: 'k3s-flux.yml',
-      after: [k3sStepName('cluster', name)],
+      after: [k3sStepName('cluster', name), k3sStepName('addons', name)],
       groups: { k3s_flux: names(first) },
       secrets: fluxSecrets(flux),
       variables: fluxVariables(flux),
@@ -162,6 +207,7 @@ export function k3sSteps(site: Site): Work {
     steps: clusters.flatMap((cluster) => [
       clusterStep(cluster, site),
       upkeepStep(cluster, site),
+      ...addonsSteps(cluster, site),
       ...fluxSteps(cluster),
       kubeconfigStep(cluster),
       snapshotStep(cluster),

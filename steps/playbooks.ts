@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
+import { digest } from '../lib/digest';
 import { packageRoot } from '../lib/package-root';
-import { digest } from './digest';
 import type { Step } from './step';
 
 export const ANSIBLE_DIR = join(packageRoot, 'ansible');

@@ -172,6 +172,26 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
   return grants;
 }
 
+/** For the token of Proxmox's CSI driver. On all guests, since a VMID's own grants go when its guest is rebuilt. */
+export function csiGrants(storages: readonly string[]): Grant[] {
+  return [
+    {
+      name: 'guests',
+      purpose: 'plug disks in',
+      paths: ['/vms'],
+      privileges: ['VM.Audit', 'VM.Config.Disk'],
+      propagate: true,
+    },
+    {
+      name: 'disks',
+      purpose: 'make, grow and remove disks',
+      paths: unique(storages.map((storage) => `/storage/${storage}`)),
+      privileges: ['Datastore.Allocate', 'Datastore.AllocateSpace', 'Datastore.Audit'],
+      propagate: true,
+    },
+  ];
+}
+
 function when(needed: boolean, ...items: string[]): string[] {
   return needed ? items : [];
 }

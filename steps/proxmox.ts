@@ -1,8 +1,9 @@
 import { byName } from '../config/format/file';
+import { kubernetesClusters } from '../config/kubernetes/clusters';
 import type { Site } from '../config/model';
 import { type Guest, possibleNodes, type Proxmox, type ProxmoxNode, volumesOf } from '../config/proxmox/model';
 import { haId } from '../config/proxmox/spec/guest';
-import { grantsFor, imageStoragesOf } from './proxmox-privileges';
+import { csiGrants, grantsFor, imageStoragesOf } from './proxmox-privileges';
 import { hostsOf, type Removal, type Step, type Variables, type Work } from './step';
 
 /** What is done on the nodes themselves, as root over SSH. A node without an address is left alone. */
@@ -13,10 +14,12 @@ export function proxmoxSteps(site: Site): Work {
 
   const guests = proxmox.guests.toSorted((a, b) => a.vmid - b.vmid);
   const movable = guests.filter(({ ha, replication, adopt }) => (ha ?? replication) && !adopt?.readOnly);
+  const csiStorages = kubernetesClusters(site).flatMap(({ proxmoxCsi }) => proxmoxCsi?.storages ?? []);
   const steps = [
     prepare(site, proxmox, nodes, guests),
     ...(movable.length > 0 ? [highAvailability(nodes, movable)] : []),
     ...(proxmox.cluster.auth === 'token' ? [token(proxmox, nodes)] : []),
+    ...(csiStorages.length > 0 ? [csiToken(csiStorages, nodes)] : []),
   ];
   const owner = { pve_host_owner: proxmox.cluster.ownerTag };
   return {
@@ -157,6 +160,17 @@ function token(proxmox: Proxmox, nodes: ProxmoxNode[]): Step {
     playbook: 'pve-token.yml',
     hosts: hostsOf(nodes),
     variables: { pve_host_token_grants: grantsFor(proxmox).map(({ purpose, isNeededOn, ...grant }) => grant) },
+    manual: true,
+  };
+}
+
+function csiToken(storages: readonly string[], nodes: ProxmoxNode[]): Step {
+  return {
+    name: 'pve-csi-token',
+    description: 'Create a Proxmox user and token with the least privileges that the CSI driver needs',
+    playbook: 'pve-csi-token.yml',
+    hosts: hostsOf(nodes),
+    variables: { pve_host_csi_grants: csiGrants(storages).map(({ purpose, ...grant }) => grant) },
     manual: true,
   };
 }

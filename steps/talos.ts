@@ -1,18 +1,30 @@
+import { hasCharts } from '../config/kubernetes/addons';
+import { fromTalos } from '../config/kubernetes/clusters';
 import type { Site } from '../config/model';
-import { diskImageUrl, imageName, installerImage, shortId, snapshotLabels } from '../config/talos/image';
-import type { TalosCluster, TalosNode } from '../config/talos/model';
-import { talosOutputs } from '../config/talos/outputs';
+import {
+  diskImageUrl,
+  imageName,
+  installerImage,
+  shortId,
+  snapshotLabels,
+  snapshotSelector,
+} from '../config/talos/image';
+import { nodesAndTemplates, type TalosCluster, type TalosNode } from '../config/talos/model';
+import { talosOutputs, userDataOutput } from '../config/talos/outputs';
 import { byKey } from '../lib/records';
 import { addressName } from '../lib/terraform-name';
+import { chartWork } from './charts';
+import { autoscalerNeeds, type Recipe } from './charts/autoscaler';
+import { fromEnv } from './charts/release';
+import { ciliumObjects, ciliumValues } from './cilium';
 import { fluxSecrets, fluxVariables } from './flux';
 import type { Step, Work } from './step';
 import { snapshotObjects } from './talos-etcd';
-import { ciliumObjects, releasesOf } from './talos-helm';
 
 /** A Talos node has no SSH, so these steps run where the deploy does. No machine's name has the `_` that their hosts have. */
 export function talosSteps(site: Site): Work {
   const clusters = site.talos?.clusters ?? [];
-  const nodes = clusters.flatMap((cluster) => cluster.nodes);
+  const nodes = clusters.flatMap(nodesAndTemplates);
   const perCluster = clusters.flatMap((cluster) => [upgradeStep(cluster), addonsStep(cluster, site)]);
   return { steps: [snapshotsStep(nodes), ...perCluster].filter((step) => step !== undefined) };
 }
@@ -52,7 +64,7 @@ function upgradeStep(cluster: TalosCluster): Step {
     renamedFrom: cluster.renamedFrom && `talos-upgrade-${cluster.renamedFrom}`,
     description: `Bring the nodes of ${name} to their Talos and Kubernetes versions, one at a time`,
     playbook: 'talos-upgrade.yml',
-    tools: ['talosctl'],
+    tools: cluster.autoscaler ? ['talosctl', 'kubectl'] : ['talosctl'],
     ...onCluster(cluster),
     variables: {
       talos_upgrade_talos_version: cluster.talosVersion,
@@ -63,7 +75,9 @@ function upgradeStep(cluster: TalosCluster): Step {
         schematic: node.image.schematic.id,
         installer: installerImage(node.image),
         direct: node.access !== 'proxy',
+        talos_version: node.image.version === cluster.talosVersion ? undefined : node.image.version,
       })),
+      talos_upgrade_autoscaled: cluster.autoscaler && true,
     },
     outputs: {
       SITEFORM_TALOSCONFIG: outputs.talosconfig,
@@ -77,35 +91,62 @@ function upgradeStep(cluster: TalosCluster): Step {
   };
 }
 
-function addonsStep(cluster: TalosCluster, { hetzner, settings }: Site): Step | undefined {
-  const { name, cilium, hcloudController, flux, snapshots } = cluster;
-  if (!cilium && !hcloudController && !flux && !snapshots) return undefined;
-  const network = hcloudController && hetzner && String(hetzner.network.existingId ?? hetzner.network.name);
+/** The step gets each pool's user data from Terraform, in a variable. */
+function userDataVariable(index: number): string {
+  return `SITEFORM_USER_DATA_${index}`;
+}
+
+function recipesOf({ pools }: TalosCluster): Recipe[] {
+  return pools.map((pool, index) => ({
+    ...pool,
+    image: pool.template.imageSelector ?? snapshotSelector(pool.node.image),
+    userData: fromEnv(userDataVariable(index)),
+    labels: pool.node.labels,
+    taints: pool.node.group.taints,
+  }));
+}
+
+function addonsStep(cluster: TalosCluster, site: Site): Step | undefined {
+  const { name, cilium, flux, snapshots, pools } = cluster;
+  const usesHelm = cilium !== undefined || hasCharts(cluster);
+  if (!usesHelm && !flux && !snapshots) return undefined;
+  const { system, own, secrets, hcloud, secretNames } = chartWork(fromTalos(cluster), site, {
+    recipes: recipesOf(cluster),
+    cilium: cilium && { ...cilium, setup: { values: ciliumValues(cilium, cluster) } },
+  });
   const s3Secrets = snapshots && [snapshots.s3.access_key.secret, snapshots.s3.secret_key.secret];
-  const token = hcloudController?.token?.secret;
   return {
     name: `talos-addons-${name}`,
     renamedFrom: cluster.renamedFrom && `talos-addons-${cluster.renamedFrom}`,
-    description: `Install the add-ons of ${name}: Cilium, the Hetzner controller, Flux and etcd's snapshots, where it has them`,
+    description: `Install the add-ons of ${name}: its charts, Flux and etcd's snapshots, where it has them`,
     playbook: 'talos-addons.yml',
-    tools: cilium || hcloudController ? ['helm', 'kubectl'] : ['kubectl'],
+    tools: usesHelm ? ['helm', 'kubectl'] : ['kubectl'],
     ...onCluster(cluster),
     variables: {
-      talos_addons_releases: releasesOf(cluster, settings),
+      talos_addons_releases: system,
       talos_addons_cilium_objects: cilium && ciliumObjects(cilium),
-      talos_addons_hcloud_network: network,
-      talos_addons_hcloud_token_secret: token,
+      talos_addons_hcloud_network: hcloud.network,
+      talos_addons_hcloud_token_secret: hcloud.tokenSecret,
       talos_addons_snapshot_objects: snapshots && snapshotObjects(name, snapshots),
       talos_addons_snapshot_secrets: s3Secrets,
       talos_addons_flux: flux !== undefined,
+      ...(own.length > 0 && { charts_releases: own }),
+      ...(secrets.length > 0 && { charts_secrets: secrets }),
       ...(flux && fluxVariables(flux)),
     },
-    secrets: [...(token ? [token] : []), ...(flux ? fluxSecrets(flux) : []), ...(s3Secrets ?? [])],
-    outputs: { SITEFORM_KUBECONFIG: talosOutputs(name).kubeconfig },
-    after: [`talos-upgrade-${name}`],
+    secrets: [...secretNames, ...(flux ? fluxSecrets(flux) : []), ...(s3Secrets ?? [])],
+    outputs: {
+      SITEFORM_KUBECONFIG: talosOutputs(name).kubeconfig,
+      ...Object.fromEntries(pools.map((pool, index) => [userDataVariable(index), userDataOutput(pool.name)])),
+    },
+    after: [`talos-upgrade-${name}`, ...(pools.length > 0 ? ['talos-snapshots'] : [])],
     // New control planes may be a new cluster.
     afterMachines: cluster.controlPlanes.map((node) => node.name),
-    afterResources: [`talos_cluster_kubeconfig.${addressName(name)}`, ...appliesOf(cluster.nodes)],
+    afterResources: [
+      `talos_cluster_kubeconfig.${addressName(name)}`,
+      ...appliesOf(cluster.nodes),
+      ...autoscalerNeeds(fromTalos(cluster)),
+    ],
   };
 }
 

@@ -2,6 +2,7 @@ import { Construct } from 'constructs';
 import type { Zone } from '../../config/hetzner/catalog';
 import { DataHcloudNetwork } from '../../providers/generated/hcloud/data-hcloud-network';
 import { Network } from '../../providers/generated/hcloud/network';
+import { NetworkRoute } from '../../providers/generated/hcloud/network-route';
 import { NetworkSubnet } from '../../providers/generated/hcloud/network-subnet';
 import { named, RawBlock, renamedFrom } from '../terraform';
 import { type HetznerResourceProps, numericId } from './resource';
@@ -70,5 +71,23 @@ export class HetznerSubnet extends Construct {
       lifecycle: { createBeforeDestroy: true },
     });
     renamedFrom(named(this.resource, id), props.renamedFrom);
+  }
+}
+
+export interface HetznerRouteProps {
+  readonly network: HetznerNetwork;
+  /** @default 0.0.0.0/0 */
+  readonly destination?: string;
+  /** The private address of the server that passes those packets on. */
+  readonly gateway: string;
+}
+
+/** Where a network sends what is for none of its subnets. */
+export class HetznerRoute extends Construct {
+  readonly resource: NetworkRoute;
+
+  constructor(scope: Construct, id: string, { network, destination = '0.0.0.0/0', gateway }: HetznerRouteProps) {
+    super(scope, id);
+    this.resource = named(new NetworkRoute(this, 'route', { networkId: network.id, destination, gateway }), id);
   }
 }

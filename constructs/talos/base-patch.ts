@@ -1,6 +1,8 @@
 import { installerImage } from '../../config/talos/image';
 import { hasHostnameDocument } from '../../config/talos/versions';
-import type { TalosClusterProps, TalosNodeProps } from './props';
+import type { TalosClusterProps, TalosNodeProps, TalosTemplateProps } from './props';
+
+export type Configured = TalosTemplateProps & Pick<TalosNodeProps, 'role'> & Partial<Pick<TalosNodeProps, 'hostname'>>;
 
 const HETZNER_TIME_SERVERS = ['ntp1.hetzner.de', 'ntp2.hetzner.com', 'ntp3.hetzner.net'];
 const NVIDIA_MODULES = ['nvidia', 'nvidia_uvm', 'nvidia_drm', 'nvidia_modeset'];
@@ -9,23 +11,30 @@ const NO_LOAD_BALANCERS = 'node.kubernetes.io/exclude-from-external-load-balance
 const BACKUP_ACCESS = { enabled: true, allowedRoles: ['os:etcd:backup'], allowedKubernetesNamespaces: ['kube-system'] };
 
 /** The documents that come before the user's patches. What is undefined is left to Talos. */
-export function basePatch(cluster: TalosClusterProps, node: TalosNodeProps): object[] {
+export function basePatch(cluster: TalosClusterProps, node: Configured): object[] {
   const main = { machine: machineSection(cluster, node), cluster: clusterSection(cluster, node) };
   const hostname = { apiVersion: 'v1alpha1', kind: 'HostnameConfig', hostname: node.hostname, auto: 'off' };
   const dhcp = { apiVersion: 'v1alpha1', kind: 'DHCPv4Config', name: node.dhcpLink };
-  return [main, ...(hasHostnameDocument(cluster.configVersion) ? [hostname] : []), ...(node.dhcpLink ? [dhcp] : [])];
+  return [
+    main,
+    ...(node.hostname && hasHostnameDocument(cluster.configVersion) ? [hostname] : []),
+    ...(node.dhcpLink ? [dhcp] : []),
+  ];
 }
 
-function machineSection(cluster: TalosClusterProps, node: TalosNodeProps): object {
+function machineSection(cluster: TalosClusterProps, node: Configured): object {
   const isControlPlane = node.role === 'controlplane';
+  const links = [...linksOf(cluster, node)];
   const taints = node.taints?.length ? node.taints : undefined;
   return {
     install: { image: installerImage(node.image), disk: node.installDisk ?? '/dev/sda' },
     certSANs: isControlPlane ? cluster.talosNames : undefined,
     network: {
       hostname: hasHostnameDocument(cluster.configVersion) ? undefined : node.hostname,
-      interfaces: isControlPlane && cluster.vip ? [vipInterface(cluster.vip, node)] : undefined,
-      extraHostEntries: cluster.hosts && Object.entries(cluster.hosts).map(([name, ip]) => ({ ip, aliases: [name] })),
+      interfaces: links.length > 0 ? links : undefined,
+      extraHostEntries:
+        cluster.hosts &&
+        Object.entries(cluster.hosts).flatMap(([name, ips]) => [ips].flat().map((ip) => ({ ip, aliases: [name] }))),
     },
     time: node.image.platform === 'hcloud' ? { servers: HETZNER_TIME_SERVERS } : undefined,
     features: {
@@ -49,11 +58,21 @@ function machineSection(cluster: TalosClusterProps, node: TalosNodeProps): objec
 }
 
 /** Naming a link turns off the DHCP that it has by default. */
-function vipInterface(ip: string, node: TalosNodeProps): object {
-  return { interface: 'eth0', dhcp: node.dhcp || undefined, vip: { ip } };
+function* linksOf({ vip, floatingIp }: TalosClusterProps, { role, dhcp, defaultRoute }: Configured): Iterable<object> {
+  if (role === 'controlplane' && vip) yield { interface: 'eth0', dhcp: dhcp || undefined, vip: { ip: vip } };
+  if (role === 'controlplane' && floatingIp) {
+    yield { interface: 'eth0', dhcp: true, vip: { ip: floatingIp.address, hcloud: { apiToken: floatingIp.token } } };
+  }
+  if (defaultRoute) {
+    yield {
+      interface: defaultRoute.link,
+      dhcp: true,
+      routes: [{ network: '0.0.0.0/0', gateway: defaultRoute.gateway }],
+    };
+  }
 }
 
-function clusterSection(cluster: TalosClusterProps, node: TalosNodeProps): object {
+function clusterSection(cluster: TalosClusterProps, node: Configured): object {
   const shared = {
     network: {
       podSubnets: cluster.podCidr && [cluster.podCidr],
@@ -73,7 +92,7 @@ function clusterSection(cluster: TalosClusterProps, node: TalosNodeProps): objec
   };
 }
 
-function cni(cluster: TalosClusterProps, node: TalosNodeProps): object | undefined {
+function cni(cluster: TalosClusterProps, node: Configured): object | undefined {
   if (cluster.ownCni) return { name: 'none' };
   if (node.image.platform !== 'hcloud') return undefined;
   // Flannel would take the public link, where the firewall drops its traffic. The private one is the last that exists.

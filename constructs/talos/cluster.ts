@@ -6,6 +6,7 @@ import { DataTalosClientConfiguration } from '../../providers/generated/talos/da
 import { MachineBootstrap } from '../../providers/generated/talos/machine-bootstrap';
 import { MachineSecrets } from '../../providers/generated/talos/machine-secrets';
 import { addressOf, dependOn, named, renamedFrom } from '../terraform';
+import { asUserData, configure } from './configuration';
 import { TalosNode } from './node';
 import type { TalosClusterProps } from './props';
 
@@ -24,6 +25,8 @@ export class TalosCluster extends Construct {
   readonly bootstrap: MachineBootstrap;
   /** By name. */
   readonly nodes: ReadonlyMap<string, TalosNode>;
+  /** The Hetzner user data of each template, by its name. It is sensitive. */
+  readonly userData: ReadonlyMap<string, string>;
   /** The text of the files for kubectl and talosctl. Both are sensitive. */
   readonly kubeconfig: string;
   readonly talosconfig: string;
@@ -39,7 +42,14 @@ export class TalosCluster extends Construct {
     const { clientConfiguration } = this.secrets;
 
     const nodeScope = new Construct(this, 'nodes');
-    const nodes = props.nodes.map((node) => new TalosNode(nodeScope, node, { ...props, name, secrets: this.secrets }));
+    const cluster = { ...props, name, secrets: this.secrets };
+    const nodes = props.nodes.map((node) => new TalosNode(nodeScope, node, cluster));
+    this.userData = new Map(
+      props.templates?.map((each) => [
+        each.name,
+        asUserData(configure(new Construct(nodeScope, each.name), { ...each, role: 'worker' }, cluster)),
+      ]),
+    );
     this.nodes = new Map(nodes.map((node) => [node.props.name, node]));
     const controlPlanes = nodes.filter((node) => node.props.role === 'controlplane');
     const [first] = controlPlanes;

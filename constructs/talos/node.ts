@@ -1,14 +1,10 @@
 import { DataResource, Fn, TerraformLocal } from 'cdktf';
 import { Construct } from 'constructs';
-import { DataTalosMachineConfiguration } from '../../providers/generated/talos/data-talos-machine-configuration';
+import type { DataTalosMachineConfiguration } from '../../providers/generated/talos/data-talos-machine-configuration';
 import { MachineConfigurationApply } from '../../providers/generated/talos/machine-configuration-apply';
-import type { MachineSecrets } from '../../providers/generated/talos/machine-secrets';
 import { addressOf, dependOn, named, renamedFrom } from '../terraform';
-import { basePatch } from './base-patch';
-import type { TalosClusterProps, TalosNodeProps } from './props';
-
-/** Hetzner takes 32,768 bytes of user data. This is that length in base64, which counts bytes where `length` would not. */
-const USER_DATA_LIMIT = 43_688;
+import { asUserData, type Cluster, configure } from './configuration';
+import type { TalosNodeProps } from './props';
 
 /** One node's configuration, and its way to the node. `TalosCluster` makes these. */
 export class TalosNode extends Construct {
@@ -20,26 +16,14 @@ export class TalosNode extends Construct {
   constructor(
     scope: Construct,
     readonly props: TalosNodeProps,
-    cluster: TalosClusterProps & { readonly name: string; readonly secrets: MachineSecrets },
+    cluster: Cluster,
   ) {
     super(scope, props.name);
-    const { name, patches = [], patchesAfterBoot = [] } = props;
+    const { name, patchesAfterBoot = [] } = props;
     this.address = props.address;
     this.endpoint = props.endpoint ?? props.address;
 
-    const own = basePatch(cluster, props).map((document) => JSON.stringify(document));
-    this.configuration = new DataTalosMachineConfiguration(this, 'configuration', {
-      clusterName: cluster.name,
-      clusterEndpoint: cluster.url,
-      machineType: props.role,
-      machineSecrets: cluster.secrets.machineSecrets,
-      talosVersion: cluster.configVersion,
-      kubernetesVersion: cluster.kubernetesVersion,
-      docs: false,
-      examples: false,
-      configPatches: [own.join('\n---\n'), ...patches],
-    });
-    named(this.configuration, name);
+    this.configuration = configure(this, props, cluster);
 
     const late =
       patchesAfterBoot.length > 0
@@ -65,9 +49,8 @@ export class TalosNode extends Construct {
     dependOn(this.apply, ...(props.dependsOn ?? []));
   }
 
-  /** The configuration less `patchesAfterBoot`, as Hetzner user data. It is packed if it would not fit. */
+  /** The configuration less `patchesAfterBoot`, as Hetzner user data. */
   get userData(): string {
-    const text = `data.${DataTalosMachineConfiguration.tfResourceType}.${this.configuration.friendlyUniqueId}.machine_configuration`;
-    return `\${length(base64encode(${text})) > ${USER_DATA_LIMIT} ? base64gzip(${text}) : ${text}}`;
+    return asUserData(this.configuration);
   }
 }

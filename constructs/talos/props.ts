@@ -23,6 +23,8 @@ export interface TalosNodeProps {
   readonly dhcp?: boolean;
   /** A link that is to use DHCP although the patches configure others. @default - none */
   readonly dhcpLink?: string;
+  /** The router of a node that has no public address, and the link that leads there. @default - as DHCP says */
+  readonly defaultRoute?: { readonly link: string; readonly gateway: string };
   /** Whether load balancers may send traffic to it, although it is a control plane. @default false */
   readonly takesLoadBalancers?: boolean;
   /** @default /dev/sda */
@@ -41,6 +43,12 @@ export interface TalosNodeProps {
   readonly dependsOn?: readonly TerraformResource[];
 }
 
+/** Workers that something else makes, such as an autoscaler. Each takes its host name from its platform. */
+export type TalosTemplateProps = Omit<
+  TalosNodeProps,
+  'renamedFrom' | 'role' | 'hostname' | 'address' | 'endpoint' | 'machineId' | 'patchesAfterBoot' | 'dependsOn'
+>;
+
 export interface TalosClusterProps {
   /** Its former name, under which the state has its keys. @default - none */
   readonly renamedFrom?: string;
@@ -55,6 +63,8 @@ export interface TalosClusterProps {
   readonly url: string;
   /** The first control plane among them is bootstrapped, once. */
   readonly nodes: readonly TalosNodeProps[];
+  /** @default - none */
+  readonly templates?: readonly TalosTemplateProps[];
   /** The Kubernetes API in the kubeconfig. @default - `url` */
   readonly clientUrl?: string;
   /** The endpoints in the talosconfig. @default - those of the control planes */
@@ -65,8 +75,10 @@ export interface TalosClusterProps {
   readonly talosNames?: readonly string[];
   /** An address that the control planes share by ARP. @default - none */
   readonly vip?: string;
+  /** A Hetzner floating IP that the control planes share, and the token with which they move it. @default - none */
+  readonly floatingIp?: { readonly address: string; readonly token: string };
   /** Addresses by name, for each node's `/etc/hosts`. @default - none */
-  readonly hosts?: Readonly<Record<string, string>>;
+  readonly hosts?: Readonly<Record<string, string | readonly string[]>>;
   /** @default 10.244.0.0/16 */
   readonly podCidr?: string;
   /** @default 10.96.0.0/12 */

@@ -16,6 +16,11 @@ export function lateAddress(machine: string): string {
   return `\uE000${machine}\uE000`;
 }
 
+/** The name under which a load balancer's public address is told, as if it were a machine. */
+export function balancerHost(name: string): string {
+  return `load_balancer_${name}`;
+}
+
 /**
  * A machine's IPv4 address, for a variable. It may be part of a longer text. Where it is not fixed, the step waits for
  * the machine, gets the address from Terraform, and runs again when it changes.

@@ -17,3 +17,5 @@
   delegate_to: localhost
   become: false
   no_log: true
+  register: _k3s_saved
+  changed_when: _k3s_saved.changed and not _k3s_is_scratch | default(false)

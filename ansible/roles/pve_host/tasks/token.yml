@@ -4,7 +4,7 @@
 
 - name: Match the user, its roles and its token to the site
   pve_token:
-    owner: "{{ pve_host_owner }}"
+    owner: "{{ _pve_host_token_user | default(pve_host_owner) }}"
     grants: "{{ pve_host_token_grants }}"
     renew: "{{ pve_host_token_renew }}"
   register: _pve_host_token
@@ -12,5 +12,5 @@
 
 - name: Show the new token, which Proxmox will not show again
   ansible.builtin.debug:
-    msg: PROXMOX_VE_API_TOKEN={{ _pve_host_token.token }}
+    msg: "{{ _pve_host_token_title | default('PROXMOX_VE_API_TOKEN=') }}{{ _pve_host_token.token }}"
   when: _pve_host_token.token is defined

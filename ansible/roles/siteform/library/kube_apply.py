@@ -46,6 +46,7 @@ options:
       name: {description: The name., type: str, required: true}
       namespace: {description: The namespace., type: str, required: true}
       labels: {description: The labels., type: dict, default: {}}
+      immutable: {description: Whether the API is to refuse other data., type: bool, default: false}
       data: {description: Keys and their values as plain text., type: dict, required: true}
   state:
     description: Whether the objects should exist.
@@ -89,6 +90,7 @@ SECRET: Json = {
     "name": {"type": "str", "required": True},
     "namespace": {"type": "str", "required": True},
     "labels": {"type": "dict", "default": {}},
+    "immutable": {"type": "bool", "default": False},
     "data": {"type": "dict", "required": True, "no_log": True},
 }
 PRUNE: Json = {
@@ -127,7 +129,8 @@ def secret_object(secret: Object) -> Object:
     # With stringData, server-side apply never removes a key that is no longer given.
     data = {key: base64.b64encode(str(value).encode()).decode() for key, value in secret["data"].items()}
     metadata = {key: secret[key] for key in ("name", "namespace", "labels") if secret[key]}
-    return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data}
+    fixed = {"immutable": True} if secret.get("immutable") else {}
+    return {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data, **fixed}
 
 
 def essence(item: Object) -> Object:

@@ -1,8 +1,10 @@
 ---
 argument_specs:
   main:
-    short_description: Installs Cilium, the Hetzner controller, Flux and etcd's snapshots in a Talos cluster
-    description: Runs on the controller, with helm and kubectl. SITEFORM_KUBECONFIG holds the text of the kubeconfig.
+    short_description: Installs charts, Flux and etcd's snapshots in a Talos cluster
+    description:
+      - Runs on the controller, with helm and kubectl. SITEFORM_KUBECONFIG holds the text of the kubeconfig.
+      - It also takes charts_releases and charts_secrets, for the role charts.
     options:
       talos_addons_releases:
         description: Helm releases for kube-system. One that leaves the list stays installed.

@@ -5,13 +5,6 @@
     fail_msg: SITEFORM_KUBECONFIG must hold the text of the cluster's kubeconfig. `siteform step` sets it.
     quiet: true
 
-- name: Require a token for the Hetzner controller
-  ansible.builtin.assert:
-    that: lookup('ansible.builtin.env', _talos_addons_token_variable) | length > 0
-    fail_msg: '{{ _talos_addons_token_variable }} is not set.'
-    quiet: true
-  when: talos_addons_hcloud_network | length > 0
-
 - name: Make a private file for the kubeconfig
   ansible.builtin.tempfile:
     prefix: kubeconfig.
@@ -20,6 +13,12 @@
   check_mode: false
 
 - name: Install the add-ons
+  vars:
+    charts_kubeconfig: '{{ _talos_addons_kubeconfig.path }}'
+    charts_system_releases: '{{ talos_addons_releases }}'
+    charts_hcloud_network: '{{ talos_addons_hcloud_network }}'
+    charts_hcloud_token_secret: '{{ talos_addons_hcloud_token_secret }}'
+    charts_wait_seconds: '{{ talos_addons_wait_seconds }}'
   block:
     - name: Write the kubeconfig
       ansible.builtin.copy:
@@ -30,19 +29,10 @@
       check_mode: false
       no_log: true
 
-    # Talos's own health check cannot serve here: it waits for the network that this role installs.
-    - name: Wait for the API server
-      ansible.builtin.command:
-        argv: [kubectl, '--kubeconfig={{ _talos_addons_kubeconfig.path }}', --request-timeout=5s, get, --raw=/readyz]
-      register: _talos_addons_ready
-      until: _talos_addons_ready.rc == 0
-      retries: '{{ talos_addons_wait_seconds // 5 }}'
-      delay: 5
-      changed_when: false
-      check_mode: false
-
-    - name: Install the charts
-      ansible.builtin.import_tasks: charts.yml
+    - name: Install what the cluster itself needs
+      ansible.builtin.import_role:
+        name: ../roles/charts
+        tasks_from: system
 
     - name: Give out and announce the load balancer addresses
       ansible.builtin.import_tasks: cilium.yml
@@ -50,6 +40,11 @@
 
     - name: Schedule etcd's snapshots
       ansible.builtin.import_tasks: snapshots.yml
+
+    - name: Install the site's own charts
+      ansible.builtin.import_role:
+        name: ../roles/charts
+        tasks_from: own
 
     - name: Install Flux
       ansible.builtin.include_role:

@@ -183,8 +183,9 @@ def minor(version: str) -> int:
     return int(version.split(".")[1])
 
 
-def refuse_leaps(running: list[Running], talos: str, kubernetes: str) -> None:
+def refuse_leaps(running: list[Running], kubernetes: str) -> None:
     for node in running:
+        talos = node.node["talos_version"]
         if abs(minor(talos) - minor(node.talos)) > 1:
             raise TalosError(f"{node} runs Talos {node.talos}. Go to {talos} one minor version at a time.")
         if node.kubelet and minor(kubernetes) - minor(node.kubelet) > 1:
@@ -193,13 +194,17 @@ def refuse_leaps(running: list[Running], talos: str, kubernetes: str) -> None:
             raise TalosError(f"{node} runs Kubernetes {node.kubelet}, which cannot go back to {kubernetes}.")
 
 
-def survey(cluster: Cluster, nodes: list[Node], talos: str, kubernetes: str) -> dict[str, Any]:
+def survey(cluster: Cluster, nodes: list[Node], kubernetes: str) -> dict[str, Any]:
     def voters(answers: Answers) -> list[Running]:
         return [node for node in answers.running if node.has_etcd_data]
 
     def outdated(answers: Answers) -> list[Running]:
-        refuse_leaps(answers.running, talos, kubernetes)
-        return [node for node in answers.running if (node.talos, node.schematic) != (talos, node.node["schematic"])]
+        refuse_leaps(answers.running, kubernetes)
+        return [
+            node
+            for node in answers.running
+            if (node.talos, node.schematic) != (node.node["talos_version"], node.node["schematic"])
+        ]
 
     def has_old_kubelet(answers: Answers) -> bool:
         """upgrade-k8s does the kubelets last, so they also show an upgrade that was cut short."""
@@ -242,8 +247,10 @@ def main() -> None:
     # By hand, the addresses are those of the last deploy. A node that they lack does not exist yet.
     addresses = params["addresses"]
     nodes = [{**node, **addresses[node["name"]]} for node in params["nodes"] if node["name"] in addresses]
+    for node in nodes:
+        node["talos_version"] = node.get("talos_version") or params["talos_version"]
     try:
-        module.exit_json(changed=False, **survey(cluster, nodes, params["talos_version"], params["kubernetes_version"]))
+        module.exit_json(changed=False, **survey(cluster, nodes, params["kubernetes_version"]))
     except TalosError as error:
         module.fail_json(msg=str(error))
 

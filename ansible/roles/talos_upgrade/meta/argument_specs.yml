@@ -21,5 +21,7 @@ argument_specs:
           schematic: { description: The id of the wanted schematic., type: str, required: true }
           installer: { description: The installer image of that schematic and version., type: str, required: true }
           direct: { description: Whether its endpoint is the node itself., type: bool, default: true }
+          talos_version: { description: Its own wanted version., type: str }
+      talos_upgrade_autoscaled: { description: Whether the cluster also has nodes of an autoscaler., type: bool, default: false }
       talos_upgrade_answer_seconds: { description: How long a node may take to answer., type: int, default: 600 }
       talos_upgrade_health_seconds: { description: How long each health check may take., type: int, default: 1200 }

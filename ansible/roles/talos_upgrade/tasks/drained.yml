@@ -1,16 +1,7 @@
 ---
 # talosctl would drain through the URL that the nodes use, which may be private. kubectl goes by the operator's.
 - name: Fetch a kubeconfig
-  ansible.builtin.command:
-    argv:
-      - talosctl
-      - kubeconfig
-      - '{{ _talos_upgrade_kubeconfig }}'
-      - --talosconfig={{ _talos_upgrade_talosconfig.path }}
-      - --nodes={{ _talos_upgrade_outdated.control_plane }}
-      - --merge=false
-      - --force
-  changed_when: false
+  ansible.builtin.import_tasks: kubeconfig.yml
 
 # Apart from the drain, so that nothing waits to uncordon where kubectl is missing or the URL is out of reach.
 - name: Cordon {{ _talos_upgrade_node.name }}

@@ -1,13 +1,10 @@
 ---
-# Without the lists, the check calls each node at its lowest address, which may be a public one behind a firewall.
 - name: Wait until the cluster is healthy
   ansible.builtin.command:
-    argv:
-      - talosctl
-      - health
-      - --talosconfig={{ _talos_upgrade_talosconfig.path }}
-      - --nodes={{ _talos_upgrade_outdated.control_plane }}
-      - --control-plane-nodes={{ _talos_upgrade_outdated.members.controlplane | join(',') }}
-      - --worker-nodes={{ _talos_upgrade_outdated.members.worker | join(',') }}
-      - --wait-timeout={{ talos_upgrade_health_seconds }}s
+    argv: "{{ _talos_upgrade_health + [_talos_upgrade_workers, '--wait-timeout=' ~ talos_upgrade_health_seconds ~ 's'] }}"
   changed_when: false
+  when: not talos_upgrade_autoscaled
+
+- name: Wait until the cluster is healthy, with its autoscaled nodes
+  ansible.builtin.import_tasks: autoscaled.yml
+  when: talos_upgrade_autoscaled

@@ -18,7 +18,7 @@
       - --talosconfig={{ _talos_upgrade_talosconfig.path }}
       - --nodes={{ _talos_upgrade_node.address }}
   loop:
-    - { query: [version, --json], expected: '{{ talos_upgrade_talos_version }}' }
+    - { query: [version, --json], expected: '{{ _talos_upgrade_node.talos_version }}' }
     - { query: [get, extensions, --output=json], expected: '{{ _talos_upgrade_node.schematic }}' }
   loop_control:
     label: '{{ item.expected }}'

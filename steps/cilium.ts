@@ -1,38 +1,13 @@
-// The Helm releases and Kubernetes objects that a Talos cluster's settings stand for.
-import type { Settings } from '../config/settings/model';
+// The Helm values and Kubernetes objects that a Talos cluster's `cilium` stands for.
+import type { Values } from '../config/kubernetes/addons';
 import type { Cilium } from '../config/talos/cilium';
 import type { TalosCluster } from '../config/talos/model';
 import type { Taint } from '../config/talos/node';
-import { isPlain, mapRecord } from '../lib/records';
 import { minorOf } from '../lib/versions';
-
-type Values = Readonly<Record<string, unknown>>;
-
-export interface Release {
-  readonly name: string;
-  readonly repository: string;
-  readonly version: string;
-  readonly values: Values;
-}
 
 /** Cilium's own list less SYS_MODULE, which Talos grants to no workload. */
 const AGENT_CAPABILITIES =
   'CHOWN KILL NET_ADMIN NET_RAW IPC_LOCK SYS_ADMIN SYS_RESOURCE DAC_OVERRIDE FOWNER SETGID SETUID SYSLOG'.split(' ');
-
-export function releasesOf(cluster: TalosCluster, settings: Settings): Release[] {
-  const { cilium, hcloudController } = cluster;
-  const release = (name: string, own: Omit<Release, 'name'>, values: Values): Release => ({
-    name,
-    repository: own.repository,
-    version: own.version,
-    values: overlay(values, own.values),
-  });
-  return [
-    cilium && release('cilium', cilium, ciliumValues(cilium, cluster)),
-    hcloudController &&
-      release('hcloud-cloud-controller-manager', hcloudController, controllerValues(cluster, settings)),
-  ].filter((each) => each !== undefined);
-}
 
 /** The taints that Cilium's operator tolerates from 1.18.2 on. Until 1.17 it tolerated all. */
 const OPERATOR_TOLERATES = [
@@ -59,7 +34,7 @@ function operatorValues({ version }: Cilium, { nodes, hcloudController }: TalosC
   return Object.keys(values).length > 0 ? { operator: values } : undefined;
 }
 
-function ciliumValues(cilium: Cilium, cluster: TalosCluster): Values {
+export function ciliumValues(cilium: Cilium, cluster: TalosCluster): Values {
   return {
     ipam: { mode: 'kubernetes' },
     kubeProxyReplacement: true,
@@ -80,36 +55,6 @@ function ciliumValues(cilium: Cilium, cluster: TalosCluster): Values {
       l2announcements: { enabled: true },
       k8sClientRateLimit: { qps: 50, burst: 100 },
     }),
-  };
-}
-
-function controllerValues(cluster: TalosCluster, { secrets }: Settings): Values {
-  const { podCidr, cilium, hcloudController } = cluster;
-  const token = hcloudController?.token && secrets.get(hcloudController.token.secret);
-  return {
-    // It reads its token only when it starts.
-    ...(token && { podAnnotations: { 'siteform.io/token': `${token.name}/${token.revision}` } }),
-    // Without the network it rejects every kubelet that has a private address.
-    networking: { enabled: true, clusterCIDR: podCidr },
-    env: mapRecord(
-      { HCLOUD_NETWORK_ROUTES_ENABLED: cilium?.nativeRouting ?? false, ...loadBalancerDefaults(cluster) },
-      (value) => ({ value: String(value) }),
-    ),
-  };
-}
-
-/** What a Service of type LoadBalancer needs, so that it works with no annotation. */
-function loadBalancerDefaults({ controlPlanes, hcloudController }: TalosCluster): Record<string, string | boolean> {
-  const [location] = controlPlanes.flatMap(({ machine }) => (machine.kind === 'server' ? machine.location : [])).sort();
-  const { env } = hcloudController?.values ?? {};
-  // The controller does not start with both.
-  const hasZone = isPlain(env) && 'HCLOUD_LOAD_BALANCERS_NETWORK_ZONE' in env;
-  return {
-    ...(location && !hasZone && { HCLOUD_LOAD_BALANCERS_LOCATION: location }),
-    // The firewall would stop it at a node's public address.
-    HCLOUD_LOAD_BALANCERS_USE_PRIVATE_IP: true,
-    // A node that took the load balancer's private address for its own would fail every health check.
-    HCLOUD_LOAD_BALANCERS_DISABLE_PRIVATE_INGRESS: true,
   };
 }
 
@@ -138,13 +83,4 @@ export function ciliumObjects({ loadBalancer, version }: Cilium): object[] {
       },
     },
   ];
-}
-
-/** Merges as Helm does a second values file. A `null` is kept, for Helm to remove the chart's default too. */
-function overlay(base: Values, own: Values): Values {
-  const changed = Object.entries(own).map(([key, value]) => {
-    const below = base[key];
-    return [key, isPlain(below) && isPlain(value) ? overlay(below, value) : value];
-  });
-  return { ...base, ...Object.fromEntries(changed) };
 }

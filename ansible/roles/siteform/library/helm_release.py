@@ -4,26 +4,31 @@
 from __future__ import annotations
 
 import json
+import re
 from functools import partial
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.siteform_kubectl import Object, parse_objects
 from ansible.module_utils.siteform_plan import Failure, Json, Plan, run
+from ansible.module_utils.siteform_unlogged import UnloggedModule
 
 DOCUMENTATION = r"""
 module: helm_release
 short_description: Have a Helm release at a version, with exactly these values
 description:
-  - It does not wait for the workloads, since one release may need another to start. It returns them instead.
   - A release that failed, or whose Helm was killed, is taken up again.
 author: siteform
 options:
   kubeconfig: {description: The cluster., type: path, required: true}
-  name: {description: The name of the release and of its chart., type: str, required: true}
-  namespace: {description: An existing namespace., type: str, required: true}
+  name: {description: The name of the release., type: str, required: true}
+  chart: {description: The name of its chart. Left out it is the release's., type: str}
+  namespace: {description: It is made if it is missing., type: str, required: true}
   repository: {description: A chart repository or an C(oci://) location., type: str, required: true}
   version: {description: The chart's version., type: str, required: true}
   values: {description: The values., type: dict, default: {}}
+  hidden: {description: Texts among the values that no output may show., type: list, elements: str, default: []}
+  wait: {description: Seconds that each workload may take to roll out. 0 awaits none., type: int, default: 0}
 """
 
 EXAMPLES = r"""
@@ -37,23 +42,32 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-workloads: {description: Deployments and DaemonSets as C(kind/name)., returned: success, type: list, elements: str}
+workloads: {description: Its workloads as C(kind/name)., returned: success, type: list, elements: str}
 """
 
 ARGUMENTS: Json = {
     "kubeconfig": {"type": "path", "required": True},
     "name": {"type": "str", "required": True},
+    "chart": {"type": "str"},
     "namespace": {"type": "str", "required": True},
     "repository": {"type": "str", "required": True},
     "version": {"type": "str", "required": True},
     "values": {"type": "dict", "default": {}},
+    "hidden": {"type": "list", "elements": "str", "default": [], "no_log": True},
+    "wait": {"type": "int", "default": 0},
 }
+WORKLOADS = ("Deployment", "DaemonSet", "StatefulSet")
+
+
+def title(workload: Object) -> str:
+    return f"{workload['kind'].lower()}.apps/{workload['metadata']['name']}"
 
 
 class Release:
     def __init__(self, module: AnsibleModule) -> None:
         self._module = module
         self._name: str = module.params["name"]
+        self._chart: str = module.params["chart"] or self._name
         self._scope = [f"--kubeconfig={module.params['kubeconfig']}", f"--namespace={module.params['namespace']}"]
 
     def metadata(self) -> dict[str, Any] | None:
@@ -64,8 +78,9 @@ class Release:
 
     def matches(self, metadata: dict[str, Any]) -> bool:
         values = json.loads(self._run("helm", "get", "values", self._name, "--output=json")) or {}
-        found = (metadata["status"], metadata["version"].removeprefix("v"), values)
-        return found == ("deployed", self._module.params["version"], self._module.params["values"])
+        params = self._module.params
+        found = (metadata["status"], metadata["chart"], metadata["version"].removeprefix("v"), values)
+        return found == ("deployed", self._chart.split("/")[-1], params["version"].removeprefix("v"), params["values"])
 
     def unlock(self, status: str) -> None:
         """A Helm that is killed leaves the release pending, and every later upgrade is refused."""
@@ -78,16 +93,26 @@ class Release:
         params = self._module.params
         repository = params["repository"].rstrip("/")
         oci = repository.startswith("oci://")
-        chart = [f"{repository}/{self._name}"] if oci else [self._name, f"--repo={repository}"]
-        flags = ["--install", "--reset-values", f"--version={params['version']}", "--values=-"]
+        chart = [f"{repository}/{self._chart}"] if oci else [self._chart, f"--repo={repository}"]
+        flags = ["--install", "--create-namespace", "--reset-values", f"--version={params['version']}", "--values=-"]
         self._run("helm", "upgrade", self._name, *chart, *flags, data=json.dumps(params["values"]))
 
-    def workloads(self) -> list[str]:
+    def workloads(self) -> list[Object]:
         manifest = self._run("helm", "get", "manifest", self._name)
-        # With --namespace, kubectl would refuse the objects that a chart puts elsewhere.
-        argv = ("kubectl", "create", "--dry-run=client", "--validate=false", "--filename=-", "--output=name")
-        names = self._run(*argv, data=manifest, scope=self._scope[:1]).split()
-        return [name for name in names if name.startswith(("deployment.apps/", "daemonset.apps/"))]
+        # An empty local patch makes kubectl the YAML parser. With --namespace, it would refuse what lies elsewhere.
+        argv = ("kubectl", "patch", "--local", "--type=merge", "--patch={}", "--filename=-", "--output=json")
+        has_objects = re.search(r"^kind:|\"kind\"", manifest, re.MULTILINE)
+        objects = parse_objects(self._run(*argv, data=manifest, scope=self._scope[:1])) if has_objects else []
+        return [item for item in objects if item["apiVersion"] == "apps/v1" and item["kind"] in WORKLOADS]
+
+    def await_rollout(self, workload: Object) -> None:
+        if (workload["spec"].get("updateStrategy") or {}).get("type") == "OnDelete":
+            return
+        namespace = workload["metadata"].get("namespace") or self._module.params["namespace"]
+        scope = [self._scope[0], f"--namespace={namespace}"]
+        self._run(
+            "kubectl", "rollout", "status", title(workload), f"--timeout={self._module.params['wait']}s", scope=scope
+        )
 
     def _attempt(self, program: str, *args: str, data: str | None = None, scope: list[str] | None = None) -> Any:
         argv = [self._module.get_bin_path(program, required=True), *args, *(scope or self._scope)]
@@ -111,8 +136,15 @@ def make_plan(module: AnsibleModule, plan: Plan) -> None:
         after = f"{module.params['version']}, with the site's values"
         plan.change(f"release {module.params['name']}", before, after, release.install)
     plan.results["workloads"] = []
-    plan.then(lambda: plan.results.update(workloads=release.workloads()))
+
+    def finish() -> None:
+        for workload in release.workloads():
+            plan.results["workloads"].append(title(workload))
+            if module.params["wait"]:
+                release.await_rollout(workload)
+
+    plan.then(finish)
 
 
 if __name__ == "__main__":
-    run(ARGUMENTS, make_plan)
+    run(ARGUMENTS, make_plan, UnloggedModule)
