@@ -29,7 +29,7 @@ export function withClaims(command: Command): Command {
 /** The flags that `plan` and `up` share. */
 export function withWishes(command: Command): Command {
   return withClaims(command)
-    .addOption(namesOption('--allow-destroy <name>', 'let this machine or volume lose its data'))
+    .addOption(namesOption('--allow-destroy <name>', 'let this machine, volume or chart lose its data'))
     .addOption(namesOption('--only <name>', 'keep to this machine or pattern, and what it needs'))
     .addOption(namesOption('--rebuild <name>', 'make this machine anew; one that exists needs --allow-destroy too'))
     .option('--snapshot', 'take a snapshot of each guest before it is changed')

@@ -36,6 +36,17 @@ export class HetznerProject {
     await this.call('POST', `servers/${server}/actions/${action}`, 'action');
   }
 
+  async pricing<T>(): Promise<T> {
+    return (await this.call('GET', 'pricing', 'pricing')).pricing as T;
+  }
+
+  /** Begins to delete one of a collection. One that is gone already counts as deleted. */
+  async delete(kind: string, id: number): Promise<void> {
+    await this.call('DELETE', `${kind}/${id}`).catch((error: unknown) => {
+      if (!(error instanceof ApiError && error.status === 404)) throw error;
+    });
+  }
+
   private async fromPage(page: number, kind: string, query: Query): Promise<unknown[]> {
     const { meta, [kind]: items } = await this.call('GET', kind, kind, {
       ...query,
@@ -46,8 +57,13 @@ export class HetznerProject {
     return [...(items as unknown[]), ...(next ? await this.fromPage(next, kind, query) : [])];
   }
 
-  /** It throws unless the answer has `key`. */
-  private async call(method: 'GET' | 'POST', path: string, key: string, query: Query = {}): Promise<Answer> {
+  /** It throws unless the answer has `key` or, without one, is a success. */
+  private async call(
+    method: 'GET' | 'POST' | 'DELETE',
+    path: string,
+    key?: string,
+    query: Query = {},
+  ): Promise<Answer> {
     const { HCLOUD_TOKEN: token } = this.env;
     const address = `${this.env.HCLOUD_ENDPOINT || 'https://api.hetzner.cloud/v1'}/${path}`;
     if (!token) throw new ApiError('there are no credentials for Hetzner: set HCLOUD_TOKEN', 401);
@@ -59,7 +75,7 @@ export class HetznerProject {
     const { status, reason, json } = await send(url, { method, headers, dispatcher: this.dispatcher });
     const answer = (json ?? {}) as Answer;
     if (status === 401) throw new ApiError('Hetzner does not accept HCLOUD_TOKEN', status);
-    if (answer[key]) return answer;
+    if (key ? answer[key] : status < 300) return answer;
     throw new ApiError(`Hetzner refused ${method} /${path}: ${status} ${answer.error?.message ?? reason}`, status);
   }
 }

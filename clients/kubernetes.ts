@@ -27,12 +27,13 @@ export class ClusterNodes {
     private readonly cluster: string,
     private readonly kubeconfig: string,
     private readonly timeoutS: number,
+    private readonly nodeName: (machine: Machine) => string,
   ) {}
 
   /** Waits until the machines are ready, and returns those of `all` that then are. */
   async ready(machines: readonly Machine[], all: readonly Machine[]): Promise<Machine[]> {
     const ready = await this.waitFor(machines, machines.length);
-    return all.filter((machine) => ready.has(nodeName(machine)));
+    return all.filter((machine) => ready.has(this.nodeName(machine)));
   }
 
   /** Waits until so many of the machines are ready. */
@@ -42,7 +43,7 @@ export class ClusterNodes {
 
   /** The id of a machine's present boot. Undefined if it is not ready. */
   async bootOf(machine: Machine): Promise<string | undefined> {
-    const node = (await this.waitFor([], 0)).get(nodeName(machine));
+    const node = (await this.waitFor([], 0)).get(this.nodeName(machine));
     return node && (node.status.nodeInfo?.bootID ?? '');
   }
 
@@ -50,13 +51,12 @@ export class ClusterNodes {
   async readyAgain(machine: Machine, boot: string): Promise<void> {
     const since = Date.now();
     const isFresh = (ready: Ready): boolean =>
-      ready.get(nodeName(machine))?.status.nodeInfo?.bootID !== boot || Date.now() - since > STALE_MS;
+      ready.get(this.nodeName(machine))?.status.nodeInfo?.bootID !== boot || Date.now() - since > STALE_MS;
     await this.waitFor([machine], 1, isFresh);
   }
 
   /** Evicts its pods, even those that nothing would make again, as far as their disruption budgets allow. If they do not, it is put back to work, and this throws. */
-  async drain(machine: Machine): Promise<void> {
-    const name = nodeName(machine);
+  async drain(name: string): Promise<void> {
     const isCordoned = (await this.waitFor([], 0)).get(name)?.spec?.unschedulable;
     if (!isCordoned) await this.change(['annotate', '--overwrite', 'node', name, `${DRAINED}=true`]);
     const flags = [
@@ -66,15 +66,24 @@ export class ClusterNodes {
       `--timeout=${Math.max(1, this.timeoutS)}s`,
     ];
     await this.change(['drain', name, ...flags]).catch(async (error: unknown) => {
-      await this.undrain([machine]);
+      await this.undrain([name]);
       throw error;
     });
   }
 
-  /** Uncordons those of the machines that `drain` has cordoned. */
-  async undrain(machines: readonly Machine[]): Promise<void> {
+  async isReady(name: string): Promise<boolean> {
+    return (await this.waitFor([], 0)).has(name);
+  }
+
+  /** One that is not there counts as deleted. */
+  async delete(name: string): Promise<void> {
+    await this.change(['delete', 'node', name, '--ignore-not-found', '--wait=false']);
+  }
+
+  /** Uncordons those of the nodes that `drain` has cordoned. */
+  async undrain(names: readonly string[]): Promise<void> {
     const ready = await this.waitFor([], 0);
-    for (const name of machines.map(nodeName).filter((name) => ready.get(name)?.metadata.annotations?.[DRAINED])) {
+    for (const name of names.filter((name) => ready.get(name)?.metadata.annotations?.[DRAINED])) {
       await this.change(['uncordon', name]);
       await this.change(['annotate', 'node', name, `${DRAINED}-`]);
     }
@@ -93,7 +102,7 @@ export class ClusterNodes {
       const { failed, stdout, stderr } = await execa('kubectl', args, { reject: false });
       const nodes: readonly Node[] = failed ? [] : JSON.parse(stdout).items;
       const ready = new Map(nodes.filter(isReady).map((node) => [node.metadata.name, node]));
-      const late = machines.map(nodeName).filter((name) => !ready.has(name));
+      const late = machines.map(this.nodeName).filter((name) => !ready.has(name));
       const areEnough = !failed && machines.length - late.length >= needed;
       if (areEnough && isFresh(ready)) return ready;
       if (!areEnough && Date.now() > deadline) {
@@ -113,8 +122,4 @@ export class ClusterNodes {
 
 function isReady({ status }: Node): boolean {
   return status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false;
-}
-
-function nodeName(machine: Machine): string {
-  return (machine.kind === 'server' ? machine.hostname : machine.name).toLowerCase();
 }

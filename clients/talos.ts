@@ -17,6 +17,14 @@ export interface Target {
   readonly endpoint: string;
 }
 
+export interface EtcdMember {
+  readonly id: string;
+  /** Absent until it has started. */
+  readonly hostname?: string;
+  readonly addresses: readonly string[];
+  readonly isLearner: boolean;
+}
+
 export interface Image {
   readonly version: string;
   readonly schematic?: string;
@@ -101,6 +109,26 @@ export class NodeApi {
   /** After half an hour of waiting for a cluster, its etcd gives up until the next boot. */
   async hasGivenUp(): Promise<boolean> {
     return /^STATE +Failed/m.test((await this.call('service', 'etcd')) ?? '');
+  }
+
+  async etcdMembers(): Promise<EtcdMember[] | undefined> {
+    const rows = (await this.call('etcd', 'members'))?.trim().split('\n').slice(1);
+    // NODE, ID, HOSTNAME, PEER URLS, CLIENT URLS and LEARNER. A member that has not started lacks two of them.
+    return rows?.map((row) => {
+      const [, id = '', ...rest] = row.trim().split(/\s+/);
+      const urls = rest.flatMap((cell) => cell.split(',')).filter((cell) => cell.includes('://'));
+      const hostname = rest[0]?.includes('://') ? undefined : rest[0];
+      return { id, hostname, addresses: urls.map((url) => new URL(url).hostname), isLearner: rest.at(-1) === 'true' };
+    });
+  }
+
+  /** It also stops its etcd, and deletes that member's data. */
+  async leaveEtcd(): Promise<void> {
+    await demand(['etcd', 'leave', ...this.flags]);
+  }
+
+  async removeEtcdMember(id: string): Promise<void> {
+    await demand(['etcd', 'remove-member', id, ...this.flags]);
   }
 
   async reboot(): Promise<void> {

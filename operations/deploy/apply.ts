@@ -1,10 +1,10 @@
-import type { SavedPlan } from '../../clients/engine/engine';
 import { SiteformError } from '../../lib/errors';
 import type { Controls } from '../platforms/platform';
-import { type Change, changesOf, deletes } from '../review/changes';
+import { type Change, deletes } from '../review/changes';
 import { isNamed } from '../review/objection';
-import { surpriseIn } from './approved';
 import type { Clusters } from './clusters';
+import { retire, seeOffLeavers, sweep } from './departures';
+import { applyOnly, planPart } from './parts';
 import type { PlanOptions } from './planner';
 import { applyWithProgress } from './progress';
 import type { Proposal } from './propose';
@@ -27,10 +27,11 @@ export async function applyProposal(proposal: Proposal, options?: ApplyOptions):
   if (draft) await session.engine.pushState(draft);
   try {
     const isPrepared = options !== undefined && (await prepare(proposal, options));
-    const hasBegun = (await clearTheWay(proposal)) || isPrepared;
+    const hasBegun = [isPrepared, await clearTheWay(proposal), await sweep(proposal)].includes(true);
     // Even a plan with no changes is applied: that records outputs, and writes the state under a new passphrase.
     const destroy = session.command === 'down';
     await applyWithProgress(session, draft || hasBegun ? await planPart(proposal, { destroy }) : proposal.plan);
+    if (options) await retire(proposal, options.clusters);
   } catch (error) {
     // The first failure is the one to tell, and the next run mends what is left.
     await planner.mend(review.changes).catch(() => {});
@@ -47,6 +48,7 @@ async function prepare(proposal: Proposal, options: ApplyOptions): Promise<boole
   const inTurn = new Set(turns.map(({ change }) => change));
   const edited = review.changes.filter((change) => !inTurn.has(change) && planner.controlsOf(change.address)?.edit);
 
+  for (const chart of proposal.dropped) await options.clusters.uninstall(chart);
   await applyNeeds(proposal, [...inTurn, ...edited]);
   const ran = new Set<string>();
   for (const turn of turns) {
@@ -56,7 +58,8 @@ async function prepare(proposal: Proposal, options: ApplyOptions): Promise<boole
   for (const change of edited) await edit(change, planner.controlsOf(change.address));
   if (edited.length > 0) await planner.mend(edited);
   await options.clusters.beforeLosing(review.changes.filter(deletes));
-  return turns.length + edited.length > 0;
+  const hasApplied = await seeOffLeavers(proposal, options);
+  return hasApplied || turns.length + edited.length > 0;
 }
 
 /** Changes what the removal of a machine would disturb. Returns whether there was any. */
@@ -137,23 +140,4 @@ async function edit({ kind, name }: Change, controls: Controls | undefined): Pro
   if (!controls?.edit) return;
   console.log(`  editing ${kind} ${name}`);
   await controls.edit();
-}
-
-async function applyOnly(proposal: Proposal, targets: readonly string[], alter?: PlanOptions['alter']): Promise<void> {
-  if (targets.length === 0) return;
-  await applyWithProgress(proposal.planner.session, await planPart(proposal, { targets, alter }));
-}
-
-/** A later plan must do nothing that the user has not been shown, and must leave restarts to the turns. */
-async function planPart({ planner, plan: shown }: Proposal, options: PlanOptions): Promise<SavedPlan> {
-  const { things, site, command } = planner.session;
-  const plan = await planner.plan(options);
-  const interrupted = changesOf(things, plan.json).find(
-    ({ address, interruption }) => interruption && planner.controlsOf(address),
-  );
-  const surprise = surpriseIn(plan.json, shown.json) ?? interrupted?.address;
-  if (!surprise) return plan;
-  throw new SiteformError(
-    `${surprise} is no longer as in the plan that was shown: run \`siteform ${command} ${site.name}\` again`,
-  );
 }

@@ -1,15 +1,17 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { uninstall } from '../../clients/helm';
 import { ClusterNodes } from '../../clients/kubernetes';
-import { kubernetesClusters } from '../../config/kubernetes/clusters';
+import { kubernetesClusters, nodeNameOf } from '../../config/kubernetes/clusters';
 import type { Machine } from '../../config/machines/model';
 import { SiteformError } from '../../lib/errors';
 import { mapRecord } from '../../lib/records';
 import { comesTrue } from '../../lib/waiting';
 import { allOf, count } from '../../lib/wording';
-import type { Pulse } from '../platforms/platform';
+import type { Departure, Pulse } from '../platforms/platform';
 import type { Change } from '../review/changes';
 import { toleratedOf } from '../review/quorum';
+import type { DroppedChart } from './charts';
 import { fetchKubeconfig } from './credentials';
 import type { Proposal } from './propose';
 import type { Turn } from './turns';
@@ -44,7 +46,7 @@ export class Clusters {
     const isDrained = !isVoter && boot !== undefined;
     if (isDrained) {
       console.log(`  draining ${machine.name}`);
-      await nodes?.drain(machine);
+      await nodes?.drain(this.nodeName(machine));
     }
     return async ({ wasRestarted }) => {
       if (wasRestarted && (ownBoot ?? boot) !== undefined) {
@@ -52,7 +54,7 @@ export class Clusters {
         if (ownBoot !== undefined) await this.upAgain(turn, ownBoot);
         if (boot !== undefined) await nodes?.readyAgain(machine, boot);
       }
-      if (isDrained) await nodes?.undrain([machine]);
+      if (isDrained) await nodes?.undrain([this.nodeName(machine)]);
     };
   }
 
@@ -65,6 +67,29 @@ export class Clusters {
       const going = voters[name]?.filter((voter) => lost.includes(voter)) ?? [];
       if (going.some((voter) => !down.includes(voter))) await this.requireQuorum(name, going);
     }
+  }
+
+  /** Drains a node unless it is dead, deletes its Node, and has its platform do the rest. */
+  async seeOff(departure: Departure): Promise<void> {
+    const { name, nodeName, cluster, isDead, isVoter } = departure;
+    const { planner, voters } = this.proposal;
+    if (cluster !== undefined && isVoter && !isDead) await this.requireQuorum(cluster, [name]);
+    const running = kubernetesClusters(planner.session.site).filter((each) => each.name in voters);
+    for (const each of running.filter((each) => each.name === (cluster ?? each.name))) {
+      const nodes = await this.nodesOf(each.name);
+      if (!isDead && (await nodes?.isReady(nodeName))) {
+        console.log(`  draining ${name}`);
+        await nodes?.drain(nodeName);
+      }
+      // Before it leaves etcd, since its own API server may be the one that is called.
+      await nodes?.delete(nodeName);
+    }
+    await departure.finish(this.timeoutS);
+  }
+
+  async uninstall({ cluster, release }: DroppedChart): Promise<void> {
+    console.log(`  uninstalling ${release}`);
+    await uninstall(release, this.save(cluster, await this.kubeconfigOf(cluster)), this.timeoutS);
   }
 
   /** Waits for the nodes that this deploy has touched, or for all if it has touched none. Others are only reported. */
@@ -85,7 +110,7 @@ export class Clusters {
 
     const nodes = this.connect(cluster, kubeconfig);
     const ready = await nodes.ready(touched.length > 0 ? touched : running, members);
-    await nodes.undrain(ready);
+    await nodes.undrain(ready.map(this.nodeName));
     console.log(`The cluster ${cluster} has ${count(ready.length, 'node')} ready.`);
     const others = members.filter((machine) => !ready.includes(machine)).map(({ name }) => name);
     if (others.length > 0) console.error(`warning: these nodes of \`${cluster}\` are not ready: ${allOf(others)}`);
@@ -148,23 +173,33 @@ export class Clusters {
 
   private async nodesOf(cluster: string): Promise<ClusterNodes | undefined> {
     if (!this.verifies) return undefined;
-    const { state, session } = this.proposal.planner;
     const known = this.nodes.get(cluster);
     if (known) return known;
-    // An apply of some resources may drop the outputs of a renamed cluster before it can write the new ones.
-    const outputs = { ...mapRecord(state.outputs, ({ value }) => value), ...(await session.engine.outputs()) };
-    const kubeconfig = await fetchKubeconfig(session.site, cluster, outputs).catch((error: unknown) => {
+    const kubeconfig = await this.kubeconfigOf(cluster).catch((error: unknown) => {
       if (!(error instanceof SiteformError)) throw error;
       throw new SiteformError(`${error.message}\nWith --no-verify, \`siteform up\` goes on without asking Kubernetes.`);
     });
     return this.connect(cluster, kubeconfig);
   }
 
+  private async kubeconfigOf(cluster: string): Promise<string> {
+    const { state, session } = this.proposal.planner;
+    // An apply of some resources may drop the outputs of a renamed cluster before it can write the new ones.
+    const outputs = { ...mapRecord(state.outputs, ({ value }) => value), ...(await session.engine.outputs()) };
+    return fetchKubeconfig(session.site, cluster, outputs);
+  }
+
   private connect(cluster: string, kubeconfig: string): ClusterNodes {
-    const file = join(this.proposal.planner.session.scratch, `${cluster}.yaml`);
-    writeFileSync(file, kubeconfig, { mode: 0o600 });
-    const nodes = new ClusterNodes(cluster, file, this.timeoutS);
+    const nodes = new ClusterNodes(cluster, this.save(cluster, kubeconfig), this.timeoutS, this.nodeName);
     this.nodes.set(cluster, nodes);
     return nodes;
   }
+
+  private save(cluster: string, kubeconfig: string): string {
+    const file = join(this.proposal.planner.session.scratch, `${cluster}.yaml`);
+    writeFileSync(file, kubeconfig, { mode: 0o600 });
+    return file;
+  }
+
+  private readonly nodeName = (machine: Machine): string => nodeNameOf(machine, this.proposal.planner.session.site);
 }

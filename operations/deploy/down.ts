@@ -10,12 +10,17 @@ import type { Approval } from './up';
 
 export function down(
   site: Site,
-  options: SessionOptions & Pick<Wishes, 'claim' | 'claimState'>,
+  options: SessionOptions & Pick<Wishes, 'claim' | 'claimState' | 'allowDestroy'>,
   approve: Approval,
 ): Promise<void> {
   const volumes =
     site.hetzner?.servers.flatMap((server) => server.volumes.map(({ id, protect }) => ({ name: id, protect }))) ?? [];
-  const kept = [...site.machines.values(), ...volumes, ...(site.hetzner?.loadBalancers ?? [])]
+  const kept = [
+    ...site.machines.values(),
+    ...volumes,
+    ...(site.hetzner?.loadBalancers ?? []),
+    ...(site.hetzner?.floatingIps ?? []),
+  ]
     .filter(({ protect }) => protect)
     .map(({ name }) => name);
   if (kept.length > 0) {

@@ -1,9 +1,11 @@
 import { engineName, isInstalled } from '../../clients/programs';
 import { kubernetesClusters } from '../../config/kubernetes/clusters';
 import type { Site } from '../../config/model';
+import { DEPLOY_TOKEN } from '../../config/talos/floating-ip';
 import { SiteformError } from '../../lib/errors';
 import { planSteps } from '../../steps/plan';
 import type { Command } from '../platforms/platform';
+import { holdersOfDeployToken } from '../platforms/talos/token';
 
 const isSet = (variable: string): boolean => Boolean(process.env[variable]?.trim());
 
@@ -18,7 +20,10 @@ export function requireNeeds(site: Site, command: Command, variables: readonly s
     ...due.flatMap(({ tools = [] }) => tools),
     ...(verifies && site.settings.steps && kubernetesClusters(site).length > 0 ? ['kubectl'] : []),
   ];
-  const secrets = [...new Set([...variables, ...due.flatMap(({ secrets = [] }) => secrets)])].sort();
+  const isSupplied = (name: string): boolean => name === DEPLOY_TOKEN && holdersOfDeployToken(site).length > 0;
+  const secrets = [
+    ...new Set([...variables.filter((name) => !isSupplied(name)), ...due.flatMap(({ secrets = [] }) => secrets)]),
+  ].sort();
 
   const missing = [
     ...[...new Set(tools)].filter((tool) => !isInstalled(tool)).map((tool) => `the program ${tool}, on PATH`),

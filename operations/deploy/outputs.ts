@@ -6,7 +6,7 @@ import { engineName } from '../../clients/programs';
 import { Redactor } from '../../clients/secrets';
 import type { Site } from '../../config/model';
 import { LOCAL_FILE, LOCAL_STATE } from '../../config/state/model';
-import type { MachineValues } from '../../steps/runner/late';
+import { balancerHost, type MachineValues } from '../../steps/runner/late';
 
 export type Outputs = Readonly<Record<string, unknown>>;
 
@@ -32,7 +32,9 @@ async function ask<T>(site: Site, question: (engine: Engine) => Promise<T>): Pro
 }
 
 export function machinesIn(outputs: Outputs): Record<string, MachineValues> {
-  const { addresses = {}, instances = {} } = outputs as Record<string, Record<string, string>>;
+  const { instances = {}, load_balancers = {}, ...rest } = outputs as Record<string, Record<string, string>>;
+  const balancers = Object.entries(load_balancers).map(([name, address]) => [balancerHost(name), address]);
+  const addresses = { ...rest.addresses, ...Object.fromEntries(balancers) };
   const names = Object.keys({ ...addresses, ...instances });
   return Object.fromEntries(names.map((name) => [name, { address: addresses[name], instance: instances[name] }]));
 }

@@ -65,7 +65,8 @@ export class Planner {
     for (const survey of this.surveys) survey.tailor?.(stack);
     planLedger(stack, this.ledger());
     alter?.(stack);
-    if (destroy) return this.session.plan(stack, ['-destroy', ...(targets ? stack.narrowTo(targets, { destroy }) : [])], draft);
+    if (destroy)
+      return this.session.plan(stack, ['-destroy', ...(targets ? stack.narrowTo(targets, { destroy }) : [])], draft);
 
     const rebuilt = this.scope.rebuilt.filter((address) => targets?.includes(address) ?? true);
     const flags = rebuilt.map((address) => `-replace=${address}`);

@@ -2,12 +2,14 @@ import { EngineError, type SavedPlan } from '../../clients/engine/engine';
 import type { State } from '../../clients/engine/state';
 import { kubernetesClusters } from '../../config/kubernetes/clusters';
 import { SiteformError } from '../../lib/errors';
+import { joined } from '../platforms/judgements';
 import type { Judgement, Wishes } from '../platforms/platform';
 import type { Repair } from '../platforms/repair';
 import { changesOf } from '../review/changes';
 import { type Voters, votersIn } from '../review/quorum';
 import type { Permissions } from '../review/refusals';
 import { type Review, reviewPlan } from '../review/review';
+import { type DroppedChart, droppedCharts, judgeCharts } from './charts';
 import { Planner } from './planner';
 import { preflight } from './preflight';
 import { objectionsToSaving } from './saved-credentials';
@@ -30,6 +32,7 @@ export interface Proposal {
   /** The machines that exist and do not run, and those of them that the plan starts. */
   readonly down: readonly string[];
   readonly waking: readonly string[];
+  readonly dropped: readonly DroppedChart[];
   readonly recovering?: string;
 }
 
@@ -56,9 +59,11 @@ export async function propose(session: Session, options: Wishes & Permissions): 
     changes = judgement.changes;
     judgements.push(judgement);
   }
-  const all = <T>(pick: (judgement: Judgement) => readonly T[] | undefined): T[] =>
-    judgements.flatMap((judgement) => pick(judgement) ?? []);
-  const [down, waking] = [all(({ down }) => down), all(({ waking }) => waking)];
+  const dropped = command === 'down' || scope.targets ? [] : droppedCharts(site, state);
+  const ofCharts = command === 'down' ? { changes: [] } : judgeCharts(dropped, site, state);
+  const judged = joined([...judgements, ofCharts]);
+  const { down, waking } = judged;
+  changes = [...changes, ...ofCharts.changes];
   const voters = votersIn((draft ?? state).outputs?.voters?.value, site);
   const staying = command === 'down' ? [] : kubernetesClusters(site);
 
@@ -67,7 +72,7 @@ export async function propose(session: Session, options: Wishes & Permissions): 
     ...options,
     changes: changes.map((change) => (change.losses.length > 0 ? { backup: 'no backup', ...change } : change)),
     refusals: [
-      ...all(({ refusals }) => refusals),
+      ...judged.refusals,
       ...scope.objectionsTo(changes),
       ...(foreseen?.refusals ?? []),
       ...(command === 'down' ? [] : objectionsToSaving(site, draft ?? state)),
@@ -76,10 +81,11 @@ export async function propose(session: Session, options: Wishes & Permissions): 
       ...repairs.flatMap(({ message }) => message ?? []),
       ...scope.warnings,
       ...(command === 'up' ? (foreseen?.warnings ?? []) : []),
-      ...all(({ warnings }) => warnings),
+      ...judged.warnings,
       ...plan.warnings.filter((warning) => !OWN_DOING.test(warning)),
     ],
-    protectedByHand: all(({ protectedByHand }) => protectedByHand),
+    protectedByHand: judged.protectedByHand,
+    cost: judged.cost,
     electorate: {
       before: Object.fromEntries(Object.entries(voters).filter(([name]) => name !== options.recovering)),
       after: Object.fromEntries(staying.map(({ name, voters }) => [name, voters.map(({ machine }) => machine.name)])),
@@ -87,7 +93,7 @@ export async function propose(session: Session, options: Wishes & Permissions): 
       down: down.filter((name) => !options.oneAtATime || !waking.includes(name)),
     },
   });
-  return { planner, plan, draft, review, voters, down, waking, recovering: options.recovering };
+  return { planner, plan, draft, review, voters, down, waking, dropped, recovering: options.recovering };
 }
 
 async function planMended(planner: Planner): Promise<{ plan: SavedPlan; draft?: State; repairs: readonly Repair[] }> {

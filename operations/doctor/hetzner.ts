@@ -1,7 +1,8 @@
 import type { HetznerProject } from '../../clients/hetzner';
-import type { Hetzner, Server } from '../../config/hetzner/model';
+import { type Hetzner, type Server, serversAndTemplates } from '../../config/hetzner/model';
 import type { Site } from '../../config/model';
 import { snapshotSelector } from '../../config/talos/image';
+import { nodesAndTemplates } from '../../config/talos/model';
 import { DOES_NOT_EXIST, type LiveRule, suggestion } from './rule';
 
 interface Subject {
@@ -37,7 +38,7 @@ const serverTypeUnavailable: LiveRule<Subject> = {
   why: 'Hetzner sells each server type in some locations only, retires types, and runs out of them. Servers that exist are not affected.',
   async *check(subject) {
     const types = await subject.live.list<ServerType>('server_types');
-    for (const server of subject.hetzner.servers) {
+    for (const server of serversAndTemplates(subject.hetzner)) {
       const { serverType, location, at } = server;
       if ((await liveServer(server, subject))?.server_type.name === serverType) continue;
       const offered = types.filter(({ locations }) =>
@@ -59,7 +60,7 @@ const serverTypeUnavailable: LiveRule<Subject> = {
 
 /** The selector of the snapshot that a server boots, unless a step of the deploy makes that snapshot. */
 function selectorOf({ name, imageSelector }: Server, { settings, talos }: Site): string | undefined {
-  const node = talos?.clusters.flatMap(({ nodes }) => nodes).find((each) => each.name === name);
+  const node = talos?.clusters.flatMap(nodesAndTemplates).find((each) => each.name === name);
   if (imageSelector || !node || settings.steps) return imageSelector;
   return snapshotSelector(node.image);
 }
@@ -70,7 +71,7 @@ const noSuchImage: LiveRule<Subject> = {
   why: 'A server boots an image or a snapshot of its own architecture. A snapshot is looked up in every plan, even for a server that exists.',
   async *check(subject) {
     const { site, hetzner, live } = subject;
-    for (const server of hetzner.servers) {
+    for (const server of serversAndTemplates(hetzner)) {
       const { image, imageSelector, architecture, at } = server;
       const selector = selectorOf(server, site);
       if (selector) {

@@ -6,11 +6,13 @@ import type { Guest, PciMapping, Proxmox, UsbMapping } from '../../config/proxmo
 export function partOf(site: Site, machines: ReadonlySet<string>, made: ReadonlySet<string>): Site {
   const guests = site.proxmox?.guests.filter(({ name }) => machines.has(name)) ?? [];
   const servers = site.hetzner?.servers.filter(({ name }) => machines.has(name)) ?? [];
+  const autoscaled = site.hetzner?.autoscaled.filter(({ name }) => made.has(name)) ?? [];
   const hasPart = guests.length > 0 || site.proxmox?.backups.some(({ name }) => made.has(name));
   return {
     ...site,
     proxmox: site.proxmox && hasPart ? withOnly(site.proxmox, guests, made) : undefined,
-    hetzner: site.hetzner && servers.length > 0 ? { ...site.hetzner, servers } : undefined,
+    hetzner:
+      site.hetzner && servers.length + autoscaled.length > 0 ? { ...site.hetzner, servers, autoscaled } : undefined,
   };
 }
 

@@ -9,10 +9,15 @@ const KEPT = /^(aio|queues|(iops|mbps)_(rd|wr)(_max)?)$/;
 export function readDrives(draft: Draft, fallbackStorage: string | undefined): boolean {
   const drives = draft.takeSlots(/^(scsi|virtio|sata|ide)\d+$/, 'file');
   const [, cloudInit] = drives.find(([, { file = '' }]) => /vm-\d+-cloudinit/.test(file)) ?? [];
-  const disks = drives.filter(([, drive]) => drive !== cloudInit && drive.media !== 'cdrom' && drive.file !== 'none');
+  const isClaimed = ({ file = '' }: Properties): boolean => /\bvm-\d+-pvc-/.test(file);
+  const disks = drives.filter(
+    ([, drive]) => drive !== cloudInit && drive.media !== 'cdrom' && drive.file !== 'none' && !isClaimed(drive),
+  );
   for (const [slot, drive] of drives) {
     if (drive === cloudInit || disks.some(([, disk]) => disk === drive)) continue;
-    draft.notes.push(`the CD drive ${slot} is left as it is${drive.file === 'none' ? '' : `, with ${drive.file}`}`);
+    if (isClaimed(drive)) draft.notes.push(`${slot} is a pod's volume, and is left to the CSI driver`);
+    else
+      draft.notes.push(`the CD drive ${slot} is left as it is${drive.file === 'none' ? '' : `, with ${drive.file}`}`);
   }
 
   const order = splitList(parseProperties(draft.take('boot')).order);

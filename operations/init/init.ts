@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { parse } from 'yaml';
 import { SITE_FILES } from '../../config/format/files';
 import { SiteformError } from '../../lib/errors';
 import { packageRoot } from '../../lib/package-root';
@@ -27,12 +28,8 @@ export function init(dir: string, example: string): Scaffolded {
   if (!examples.includes(example))
     throw new SiteformError(`there is no example \`${example}\`: choose ${oneOf(examples)}`, 2);
 
-  const site = Object.entries(filesIn(join('sites', example))).filter(([file]) => !LEFTOVER.test(file));
   const files: Files = {
-    // Files added to a site of the user's own would change it.
-    ...(existsSync(join(dir, 'sites', example))
-      ? {}
-      : Object.fromEntries(site.map(([file, text]) => [`sites/${example}/${file}`, text]))),
+    ...exampleFiles(example, dir),
     ...filesIn('templates', '.github', '.forgejo'),
     'package.json': json({ private: true, dependencies: { siteform: ownSource(dir) } }),
     'cdktf.json': json({
@@ -58,6 +55,18 @@ export function init(dir: string, example: string): Scaffolded {
   };
   writeFiles(dir, fresh);
   return { written: Object.keys(fresh).sort(), kept, warnings: sourceWarnings(dir) };
+}
+
+/** With those of the example that it extends. Files added to a site of the user's own would change it. */
+function exampleFiles(example: string, dir: string): Files {
+  if (existsSync(join(dir, 'sites', example))) return {};
+  const own = filesIn(join('sites', example));
+  const base: string | undefined = parse(own['site.yaml'] ?? '')?.extends;
+  const kept = Object.entries(own).filter(([file]) => !LEFTOVER.test(file));
+  return {
+    ...(base && exampleFiles(basename(base), dir)),
+    ...Object.fromEntries(kept.map(([file, text]) => [`sites/${example}/${file}`, text])),
+  };
 }
 
 /** The files under one of the package's folders, or under some of its subfolders, by their path from it. */

@@ -4,6 +4,7 @@ import type { Stack } from '../../clients/engine/stack';
 import type { State } from '../../clients/engine/state';
 import type { Site } from '../../config/model';
 import type { Change } from '../review/changes';
+import type { Cost } from '../review/cost';
 import type { Kind } from '../review/kind';
 import type { Objection } from '../review/objection';
 import type { Things } from '../review/things';
@@ -79,6 +80,12 @@ export interface Survey {
   controlsOf?(address: string): Controls | undefined;
   /** For a node of a cluster that can be asked itself, by its machine's name. */
   pulseOf?(machine: string): Pulse | undefined;
+  /** The nodes that the judgement has promised to take out of their clusters, before the machines go. */
+  departures?(): readonly Departure[];
+  /** The same for autoscaled nodes, as they are now: those of pools that have left the site, or else all that are outdated. */
+  retirees?(which: 'left' | 'outdated'): Promise<readonly Departure[]>;
+  /** For `down`, once the machines are gone: removes what their clusters have made. Absent if they make nothing. */
+  readonly sweep?: () => Promise<void>;
   /** Looks again at what has been changed, and brings the state and its own `page` up to date. */
   mend?(state: State, changed: readonly Change[]): Promise<void>;
   /** What to keep in the ledger. */
@@ -97,6 +104,24 @@ export interface Judgement {
   readonly down?: readonly string[];
   /** Those of them that the plan starts. */
   readonly waking?: readonly string[];
+  readonly cost?: Cost;
+}
+
+/** A node on its way out of a cluster. */
+export interface Departure {
+  /** Its machine's name. */
+  readonly name: string;
+  /** Its name in Kubernetes. */
+  readonly nodeName: string;
+  /** @default - whichever has it */
+  readonly cluster?: string;
+  /** Whether nothing runs on it any more. */
+  readonly isDead: boolean;
+  readonly isVoter: boolean;
+  /** The voters that join before it leaves: what must be applied for that, and a wait until they vote. */
+  readonly successors?: { readonly targets: readonly string[]; joined(timeoutS: number): Promise<void> };
+  /** Its platform's part, once Kubernetes has let go of it. */
+  finish(timeoutS: number): Promise<void>;
 }
 
 /** A node's own word on how it is. */

@@ -25,13 +25,12 @@ export function schemaFile(stem: string): string {
 
 /** JSON Schemas for editors, by their path in a repository. They complete keys, and leave the finer checks to `check`. */
 export function schemaFiles(): Record<string, string> {
-  const text = (schema: z.ZodType): string => `${JSON.stringify(loosen(exactSchema(schema), false), null, 2)}\n`;
+  const text = (schema: z.ZodType): string => `${JSON.stringify(loosen(exactSchema(schema)), null, 2)}\n`;
   return Object.fromEntries(Object.entries(SITE_FILES).map(([stem, spec]) => [schemaFile(stem), text(spec.schema)]));
 }
 
-function loosen({ inherits, ...schema }: JsonSchema, isInherited: boolean): JsonSchema {
-  const below = isInherited || inherits === true;
-  const inner = (child: unknown): JsonSchema => loosen(child as JsonSchema, below);
+function loosen({ inherits: _, ...schema }: JsonSchema): JsonSchema {
+  const inner = (child: unknown): JsonSchema => loosen(child as JsonSchema);
   const result: JsonSchema = { ...schema };
   if (schema.properties) result.properties = mapRecord(schema.properties, (child) => orNull(inner(child)));
   if (typeof schema.additionalProperties === 'object')
@@ -42,9 +41,9 @@ function loosen({ inherits, ...schema }: JsonSchema, isInherited: boolean): Json
   if (schema.type === 'object') result.patternProperties = { '^x-': true };
   // An editor reads `1.10` as a number before it asks the schema.
   if (schema.type === 'string' && !schema.enum) (result as { type: unknown }).type = ['string', 'number'];
-  // The loader changes the case of some values and trims others before their pattern applies. `check` has the last word.
-  for (const key of ['pattern', 'format', 'propertyNames', ...(below ? ['required'] : [])])
-    Reflect.deleteProperty(result, key);
+  // The loader changes the case of some values and trims others before their pattern applies, and any key may be
+  // inherited. `check` has the last word.
+  for (const key of ['pattern', 'format', 'propertyNames', 'required']) Reflect.deleteProperty(result, key);
   return result;
 }
 

@@ -49,7 +49,14 @@ function machineEntries({ proxmox, hetzner }: Site): Entry[] {
     address: ip,
     name,
   }));
-  return [...guests, ...servers];
+  const autoscaled = (hetzner?.autoscaled ?? []).map(({ name, min, max, template }) => ({
+    link: name,
+    cidr: template.subnet,
+    address: 'dhcp',
+    name: template.name,
+    use: `${min} to ${max} servers`,
+  }));
+  return [...guests, ...servers, ...autoscaled];
 }
 
 /** Addresses that come without a prefix, and so join whichever subnet they lie in. */
@@ -79,6 +86,13 @@ export function addressPlan(site: Site): Subnet[] {
   const fixed = entries.filter(({ cidr }) => cidr);
   const placed = [
     ...entries.map((entry) => ({ ...entry, cidr: entry.cidr ?? fixed.find(({ link }) => link === entry.link)?.cidr })),
+    ...(site.hetzner?.floatingIps ?? []).map(({ name }) => ({
+      link: 'floating IPs',
+      cidr: undefined,
+      address: 'public',
+      name,
+      use: undefined,
+    })),
     ...looseAddresses(site).map((loose) => {
       const { link = 'other addresses', cidr } = fixed.find(({ cidr = '' }) => contains(cidr, loose.address)) ?? {};
       return { ...loose, link, cidr };

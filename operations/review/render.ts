@@ -3,6 +3,7 @@ import type { Redactor } from '../../clients/secrets';
 import { groupBy } from '../../lib/records';
 import { count } from '../../lib/wording';
 import type { Action, Change } from './changes';
+import { costInWords } from './cost';
 import type { Review } from './review';
 import type { Detail } from './settings';
 import type { Cause } from './things';
@@ -85,6 +86,7 @@ function* asText(review: Review, color: boolean): Iterable<string> {
       yield* change.details.map((detail) => located(`      ${transition(detail)}`, detail.cause));
     }
   }
+  if (review.cost) yield `\n${costInWords(review.cost)}`;
   for (const warning of review.warnings) yield `\n${paint.yellow('warning')}: ${warning.replaceAll('\n', '\n  ')}`;
   for (const { reason, message, help, cause } of review.refusals) {
     yield `\n${paint.red(paint.bold(`refused[${reason}]`))}: ${paint.bold(message)}`;
@@ -108,5 +110,6 @@ function* asMarkdown(review: Review): Iterable<string> {
     ];
     yield `| ${change.action} | ${change.kind} ${code(change.name)} | ${cells.join('<br>')} | ${code(where(change.cause))} |`;
   }
+  if (review.cost) yield `\n${costInWords(review.cost)}`;
   for (const warning of review.warnings) yield `\n**Warning:**\n\n${warning.replace(/^/gm, '    ')}`;
 }

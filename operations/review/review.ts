@@ -1,6 +1,7 @@
 import type { Plan } from '../../clients/engine/formats';
 import { allOf } from '../../lib/wording';
 import { type Change, changesOf } from './changes';
+import type { Cost } from './cost';
 import type { Objection } from './objection';
 import { type Disruption, disruptionsBy, type Electorate, type Voters, votersIn } from './quorum';
 import { objectionTo, type Permissions, quorumLoss } from './refusals';
@@ -13,6 +14,8 @@ export interface Review {
   /** Why it must not be applied. */
   readonly refusals: readonly Objection[];
   readonly warnings: readonly string[];
+  /** Only for a site on Hetzner whose prices could be read. */
+  readonly cost?: Cost;
 }
 
 /** What the live systems add to a plan. A saved plan is reviewed without. */
@@ -23,6 +26,7 @@ export interface Findings {
   readonly warnings?: readonly string[];
   readonly protectedByHand?: readonly string[];
   readonly electorate?: Electorate;
+  readonly cost?: Cost;
 }
 
 export function reviewPlan(things: Things, plan: Plan, options: Permissions & Findings = {}): Review {
@@ -49,8 +53,9 @@ export function reviewPlan(things: Things, plan: Plan, options: Permissions & Fi
       ...changes
         .filter(({ address, action }) => action === 'create' && vanished.has(address))
         .map(({ kind, name }) => `The ${kind} \`${name}\` was deleted outside siteform, and is made anew.`),
-      ...disruptions.flatMap((disruption) => [...warningsOf(disruption, things)]),
+      ...disruptions.flatMap((disruption) => [...warningsOf(disruption, things, !options.changes)]),
     ],
+    cost: options.cost,
   };
 }
 
@@ -59,12 +64,16 @@ function electorateIn(plan: Plan, { site }: Things): Electorate {
   return { before: votersIn(before, site), after: (after ?? {}) as Voters, down: [] };
 }
 
-function* warningsOf({ cluster, tolerated, restarted, gone, leaving }: Disruption, { site }: Things): Iterable<string> {
+function* warningsOf(
+  { cluster, tolerated, restarted, gone, leaving }: Disruption,
+  { site }: Things,
+  isSaved: boolean,
+): Iterable<string> {
   if (tolerated === 0 && restarted.length + gone.length > 0) {
     yield `The cluster \`${cluster}\` has no voter to spare, so its API will be down for a while.`;
   }
-  // A step takes a k3s voter out of its cluster. Nothing does that for Talos.
-  if (leaving.length > 0 && site.talos?.clusters.some(({ name }) => name === cluster)) {
-    yield `The etcd of \`${cluster}\` would go on counting ${allOf(leaving)}. Unless you have, run \`talosctl reset\` there first.`;
+  // A step takes a k3s voter out of its cluster. For Talos, only `up` does.
+  if (isSaved && leaving.length > 0 && site.talos?.clusters.some(({ name }) => name === cluster)) {
+    yield `The etcd of \`${cluster}\` would go on counting ${allOf(leaving)}. Deploy with \`siteform up\`, or run \`talosctl reset\` there first.`;
   }
 }

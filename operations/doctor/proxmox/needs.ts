@@ -1,4 +1,5 @@
 // What a site expects to find on a cluster.
+import { kubernetesClusters } from '../../../config/kubernetes/clusters';
 import { copiesOf, type Guest, possibleNodes, type Proxmox, volumesOf } from '../../../config/proxmox/model';
 import type { Place } from '../../../config/yaml/tree';
 import type { ProxmoxSubject } from '../rule';
@@ -16,6 +17,17 @@ export interface StorageNeed {
   readonly atCreation?: boolean;
   /** Whether `pve-prepare` turns the content type on. */
   readonly prepared: boolean;
+}
+
+/** Where the CSI driver may have to make a disk for one of these guests. */
+export function* claimNeeds({ site, proxmox }: ProxmoxSubject): Iterable<StorageNeed> {
+  for (const { at, proxmoxCsi, members } of kubernetesClusters(site)) {
+    const guests = proxmox.guests.filter(({ name }) => members.some(({ machine }) => machine.name === name));
+    for (const [index, storage] of proxmoxCsi?.storages.entries() ?? []) {
+      const need = { storage, content: 'images', at: at.get('proxmox_csi', 'storages', index), prepared: false };
+      for (const guest of guests) yield { ...need, guest, node: guest.node };
+    }
+  }
 }
 
 export function* storageNeeds(proxmox: Proxmox): Iterable<StorageNeed> {

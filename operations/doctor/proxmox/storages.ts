@@ -5,13 +5,13 @@ import { copiesOf, volumesOf } from '../../../config/proxmox/model';
 import { groupBy, sum } from '../../../lib/records';
 import { allOf } from '../../../lib/wording';
 import { type ClusterRule, NOT_CHECKED, type ProxmoxSubject, suggestion } from '../rule';
-import { guestsToCreate, isPrepared, type StorageNeed, storageNeeds } from './needs';
+import { claimNeeds, guestsToCreate, isPrepared, type StorageNeed, storageNeeds } from './needs';
 
 /** The needs that can be looked into, each with the storage that the node has by that name. */
 async function* openNeeds(subject: ProxmoxSubject): AsyncIterable<[StorageNeed, LiveStorage | undefined]> {
   const { proxmox, live } = subject;
   const toCreate = await guestsToCreate(subject);
-  for (const need of storageNeeds(proxmox)) {
+  for (const need of [...storageNeeds(proxmox), ...claimNeeds(subject)]) {
     if ((need.atCreation && !toCreate.includes(need.guest)) || !(await live.isOnline(need.node))) continue;
     if (!(await live.may(`/storage/${need.storage}`, 'Datastore.Audit', 'Datastore.AllocateSpace'))) continue;
     yield [need, await live.storage(need.node, need.storage)];

@@ -1,14 +1,18 @@
 import { HetznerProject } from '../../../clients/hetzner';
 import { deletes } from '../../review/changes';
+import { joined } from '../judgements';
 import type { Platform } from '../platform';
 import { creationsIn, takingBack } from '../repair';
+import { costOf } from './cost';
+import { inventoryOf } from './inventory';
 import { judge, type ServerBackup } from './judge';
-import type { Live } from './kind';
 import { kinds } from './kinds';
 import { server } from './kinds/server';
-import { type Inventory, leftoversIn } from './leftovers';
+import { leftoversIn } from './leftovers';
 import { type Page, possessionsIn, refuseForeignState } from './ownership';
 import { powerOf } from './power';
+import { Retirement } from './retirement';
+import { Teardown } from './teardown';
 
 export const hetzner: Platform = {
   name: 'hetzner',
@@ -24,6 +28,8 @@ export const hetzner: Platform = {
 
     // By the address that each is to have, once the plan has told.
     const servers = new Map<string, number>();
+    const teardown = scene.command === 'down' ? new Teardown(inventory, hetzner, scene) : undefined;
+    const retirement = new Retirement(hetzner, scene);
     return {
       async recover(plan) {
         const found = leftoversIn(inventory, hetzner, plan.resource_changes ?? []);
@@ -38,8 +44,15 @@ export const hetzner: Platform = {
         }
         const losesServer = changes.some((change) => deletes(change) && things.at(change.address).kind === server);
         const backups = losesServer ? await project.list<ServerBackup>('images', { type: 'backup' }) : [];
-        return judge(changes, { plan, inventory, possessions, scene, backups });
+        return joined([
+          judge(changes, { plan, inventory, possessions, scene, backups }),
+          teardown?.judge() ?? retirement.judge(inventory, changes, plan),
+          { changes: [], ...(await costOf(project, plan, possessions, scene)) },
+        ]);
       },
+      retirees: (which) => retirement.retirees(which),
+      sweep: teardown?.isNeeded ? () => teardown.sweep() : undefined,
+      finish: async () => (await teardown?.finish()) ?? [],
       controlsOf(address) {
         const id = servers.get(address) ?? possessions.find((each) => each.address === address)?.live?.id;
         return id !== undefined && things.at(address).kind === server ? powerOf(project, id) : undefined;
@@ -48,8 +61,3 @@ export const hetzner: Platform = {
     };
   },
 };
-
-async function inventoryOf(project: HetznerProject): Promise<Inventory> {
-  const collections = kinds.flatMap(({ found }) => (typeof found === 'string' ? found : []));
-  return new Map(await Promise.all(collections.map(async (name) => [name, await project.list<Live>(name)] as const)));
-}

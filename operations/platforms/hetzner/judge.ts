@@ -1,5 +1,5 @@
 // Holds a plan against the project.
-import type { Plan, ResourceChange } from '../../../clients/engine/formats';
+import { blocks, type Plan, type ResourceChange } from '../../../clients/engine/formats';
 import { moment } from '../../../lib/time';
 import { allOf } from '../../../lib/wording';
 import { type Change, deletes } from '../../review/changes';
@@ -10,6 +10,7 @@ import { server } from './kinds/server';
 import { volume } from './kinds/volume';
 import { volumeAttachment } from './kinds/volume-attachment';
 import type { Inventory } from './leftovers';
+import { networkIdOf } from './offspring';
 import { collectionAt, type Possession } from './ownership';
 
 export interface ServerBackup {
@@ -77,6 +78,20 @@ function ofCreation({ address, action, name }: Change, resource: ResourceChange,
   if (namesake && !recorded.has(`${kind.type} ${namesake.id}`)) {
     const message = `the project has a ${kind.label} called \`${namesake.name}\` that is not this site's`;
     return { reason: 'name-taken', message, help: 'rename one of the two, or give the site a `name_prefix`' };
+  }
+
+  const [link] = blocks(resource.change.after, 'network');
+  const network = at.scene.site.hetzner && networkIdOf(at.scene.site.hetzner, at.inventory, at.scene);
+  const holder = at.inventory
+    .get('load_balancers')
+    ?.find(
+      ({ id, private_net }) =>
+        !recorded.has(`hcloud_load_balancer ${id}`) &&
+        private_net?.some((each) => each.network === network && each.ip === link?.ip),
+    );
+  if (holder) {
+    const message = `Hetzner has given ${link?.ip}, the address of \`${name}\`, to the load balancer \`${holder.name}\``;
+    return { reason: 'name-taken', message, help: "give the server another `ip`, under its pool's `servers`" };
   }
 
   const hadIt = at.possessions.some((each) => [address, resource.previous_address].includes(each.address));

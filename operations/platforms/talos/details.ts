@@ -15,7 +15,12 @@ const ORIGINS: Readonly<Record<string, readonly string[]>> = {
   kubernetes_version: ['machine.kubelet', 'cluster.apiServer', 'cluster.controllerManager', 'cluster.scheduler']
     .concat('cluster.proxy')
     .map((part) => `${part}.image`),
-  endpoint: ['cluster.controlPlane.endpoint', 'cluster.apiServer.certSANs', 'machine.network.interfaces'],
+  endpoint: [
+    'cluster.controlPlane.endpoint',
+    'cluster.apiServer.certSANs',
+    'machine.network.interfaces',
+    'machine.network.extraHostEntries',
+  ],
   talos_endpoints: ['machine.certSANs'],
   pod_cidr: ['cluster.network.podSubnets'],
   service_cidr: ['cluster.network.serviceSubnets'],

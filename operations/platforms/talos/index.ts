@@ -1,9 +1,11 @@
 import type { Block, Stack } from '../../../clients/engine/stack';
+import { joined } from '../judgements';
 import type { Judgement, Platform } from '../platform';
 import { keysAt } from './addresses';
 import { Custody } from './custody';
 import { kinds } from './kinds';
 import { ClusterSurvey } from './survey';
+import { supplyToken } from './token';
 
 /** Its machines are another platform's, so it comes after those. */
 export const talos: Platform = {
@@ -12,6 +14,7 @@ export const talos: Platform = {
   async observe(scene) {
     const clusters = scene.site.talos?.clusters ?? [];
     if (clusters.length === 0) return undefined;
+    supplyToken(scene);
     // It keeps a plain deploy from making keys where there is a file of them. siteform's own take the file's.
     const lift = (stack: Stack): void => {
       for (const { name } of clusters) delete (stack.block(keysAt(name))?.lifecycle as Block).postcondition;
@@ -29,13 +32,9 @@ export const talos: Platform = {
       async judge(changes, plan) {
         const all: Judgement[] = [];
         for (const survey of surveys) all.push(await survey.judge(all.at(-1)?.changes ?? changes, plan));
-        return {
-          changes: all.at(-1)?.changes ?? changes,
-          refusals: all.flatMap(({ refusals = [] }) => refusals),
-          warnings: all.flatMap(({ warnings = [] }) => warnings),
-          down: all.flatMap(({ down = [] }) => down),
-        };
+        return { ...joined(all), changes: all.at(-1)?.changes ?? changes };
       },
+      departures: () => surveys.flatMap((survey) => survey.departures()),
       recheck: async () => surveys.forEach((survey) => survey.requireAnswers()),
       pulseOf: (machine) => surveys.map((survey) => survey.pulseOf(machine)).find(Boolean),
     };

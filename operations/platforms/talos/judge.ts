@@ -57,7 +57,7 @@ type Edited = Sighting & { readonly edits: readonly Edit[] };
 function described(change: Change, { node, edits }: Edited, cluster: TalosCluster): Change {
   const details = edits.map((edit) => detailOfEdit(edit, node, cluster));
   const reasons = allOf(new Set(edits.filter(needsReboot).map(({ path }) => path.slice(0, 2).join('.'))));
-  const reboots = reasons !== '' && minorOf(cluster.talosVersion) < NEVER_REBOOTS;
+  const reboots = reasons !== '' && minorOf(node.image.version) < NEVER_REBOOTS;
   const note = reasons && (reboots ? `a change to ${reasons} needs a reboot` : `${reasons} may wait for the next boot`);
   return {
     ...change,

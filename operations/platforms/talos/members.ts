@@ -29,9 +29,7 @@ export function membersOf(
 ): Member[] {
   const resources = plan.resource_changes?.filter(({ mode }) => mode === 'managed') ?? [];
   const machines = resources.filter(({ address }) => things.isMachine(address));
-  const output = [cluster.name, cluster.renamedFrom ?? []].flat().map((name) => talosOutputs(name).nodes);
-  const reached = output.map((name) => state.outputs?.[name]?.value).find(Boolean) as
-    Record<string, Target> | undefined;
+  const reached = reachedIn(state, cluster);
 
   return cluster.nodes.flatMap((node): Member | [] => {
     const address = configurationAt(node.name);
@@ -41,7 +39,7 @@ export function membersOf(
     if (machine ? is(machine, 'create', 'replace') : !recorded) return [];
 
     const resource = resources.find((each) => each.address === address);
-    const targets = [targetIn(recorded) ?? reached?.[node.name], targetIn(resource?.change.after)];
+    const targets = [targetIn(recorded) ?? reached[node.name], targetIn(resource?.change.after)];
     return {
       node,
       address,
@@ -53,6 +51,12 @@ export function membersOf(
       ],
     };
   });
+}
+
+/** Where each node was called at the end of the last deploy. */
+export function reachedIn(state: State, { name, renamedFrom = name }: TalosCluster): Record<string, Target> {
+  const [now, before] = [name, renamedFrom].map((each) => state.outputs?.[talosOutputs(each).nodes]?.value);
+  return (now ?? before ?? {}) as Record<string, Target>;
 }
 
 /** Undefined if the cluster is to get new ones. */
@@ -77,6 +81,6 @@ function is(resource: ResourceChange | undefined, ...actions: Action[]): boolean
   return actions.some((action) => resource && actionOf(resource) === action);
 }
 
-function targetIn(values: Values | null | undefined): Target | undefined {
+export function targetIn(values: Values | null | undefined): Target | undefined {
   return values?.node && values.endpoint ? { address: `${values.node}`, endpoint: `${values.endpoint}` } : undefined;
 }

@@ -30,14 +30,14 @@ export class Lookout {
   }
 
   /** The answer from any address that the node may have by now. */
-  async ask<T>({ targets }: Member, question: (api: NodeApi) => Promise<T>): Promise<T | undefined> {
+  async ask<T>({ targets }: Pick<Member, 'targets'>, question: (api: NodeApi) => Promise<T>): Promise<T | undefined> {
     const { talosconfig } = this;
     if (!talosconfig) return undefined;
     return (await Promise.all(targets.map((target) => question(new NodeApi(talosconfig, target))))).find(Boolean);
   }
 
   /** For an order, which goes to one address. Undefined unless the node answers. */
-  async reach(member: Member): Promise<NodeApi | undefined> {
+  async reach(member: Pick<Member, 'targets'>): Promise<NodeApi | undefined> {
     return this.ask(member, async (api) => ((await api.configuration()) ? api : undefined));
   }
 

@@ -5,12 +5,15 @@ import type { TalosCluster } from '../../../config/talos/model';
 import { SiteformError } from '../../../lib/errors';
 import { allOf } from '../../../lib/wording';
 import { type Change, changesOf } from '../../review/changes';
-import type { Judgement, Pulse, Scene, Survey } from '../platform';
+import { joined } from '../judgements';
+import type { Departure, Judgement, Pulse, Scene, Survey } from '../platform';
 import { creationsIn, type Repair } from '../repair';
 import { bootstrapAt, triggerAt } from './addresses';
 import type { Custody } from './custody';
+import { Departures } from './departures';
 import { judgeConfigurations, type Verdict } from './judge';
 import { objectionToKeys } from './keys';
+import { leaversOf } from './leavers';
 import { membersOf } from './members';
 import { configurationsFor } from './preview';
 import { Lookout, type Sighting } from './sightings';
@@ -23,6 +26,7 @@ export class ClusterSurvey implements Survey {
   /** The nodes that are down, and whose configuration waits for that reason. */
   private waiting: readonly Sighting[] = [];
   private reboots = false;
+  private leaving?: Departures;
 
   constructor(
     private readonly cluster: TalosCluster,
@@ -64,12 +68,16 @@ export class ClusterSurvey implements Survey {
     this.reboots = configured.changes.some(
       (change) => change.interruption && sightings.some(({ address }) => address === change.address),
     );
-    return {
-      changes: [...configured.changes, ...upgraded.changes],
-      refusals: [...configured.refusals, ...upgraded.refusals],
-      warnings: [...configured.warnings, ...upgraded.warnings],
-      down: this.down.map(({ node }) => node.name),
-    };
+    this.leaving = await Departures.of(cluster, scene, this.lookout, leaversOf(cluster, plan, scene), sightings);
+    return joined([
+      { ...configured, changes: [], down: this.down.map(({ node }) => node.name) },
+      this.leaving.judge(configured.changes, upgraded.changes.length > 0),
+      upgraded,
+    ]);
+  }
+
+  departures(): Departure[] {
+    return this.leaving?.all ?? [];
   }
 
   requireAnswers(): void {
@@ -105,7 +113,10 @@ export class ClusterSurvey implements Survey {
     const members = membersOf(this.cluster, plan, this.scene);
     const bootstraps = creationsIn(plan).some(({ address }) => address === bootstrapAt(this.cluster.name));
     const isTouched =
-      bootstraps || this.runsUpgrade(plan) || members.some((each) => each.planned || each.isMachineChanged);
+      bootstraps ||
+      this.runsUpgrade(plan) ||
+      leaversOf(this.cluster, plan, this.scene).length > 0 ||
+      members.some((each) => each.planned || each.isMachineChanged);
     this.sightings = isTouched ? await this.lookout.sight(members) : [];
   }
 

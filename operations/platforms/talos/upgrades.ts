@@ -1,6 +1,7 @@
 // What the step `talos-upgrade-<cluster>` is going to find outdated.
 import type { Image } from '../../../clients/talos';
 import type { TalosCluster } from '../../../config/talos/model';
+import { KUBERNETES_BY_TALOS } from '../../../config/talos/versions';
 import { minorOf } from '../../../lib/versions';
 import { allOf } from '../../../lib/wording';
 import type { Change } from '../../review/changes';
@@ -55,7 +56,11 @@ export function judgeUpgrades(cluster: TalosCluster, found: readonly Versions[])
     ...ofTalos.map((each): Change => ({ ...each, interruption: 'restart' })),
     ...change('Kubernetes of', cluster.name, ofKubernetes),
   ];
-  const refusals = [...leapsIn(found, cluster), ...(changes.length > 0 ? absencesIn(found, cluster) : [])];
+  const refusals = [
+    ...leapsIn(found, cluster),
+    ...stragglersIn(found, cluster),
+    ...(changes.length > 0 ? absencesIn(found, cluster) : []),
+  ];
   return { changes, refusals, warnings: [] };
 }
 
@@ -67,13 +72,13 @@ function imageDetails({ node, image }: Versions, cluster: TalosCluster): Detail[
   const { version, schematic } = node.image;
   const key = node.group.schematicId ? 'schematic_id' : 'extensions';
   return [
-    detail(cluster, 'talos_version', image.version, version),
+    detail(node.group.at.has('talos_version') ? node.group : cluster, 'talos_version', image.version, version),
     { ...detail(node.group, key, image.schematic?.slice(0, 12), schematic.id.slice(0, 12)), setting: 'schematic' },
   ].filter(({ before, after }) => before !== after);
 }
 
 function leapsIn(found: readonly Versions[], cluster: TalosCluster): Objection[] {
-  const { name, at, talosVersion, kubernetesVersion } = cluster;
+  const { name, at, kubernetesVersion } = cluster;
   const leap = (key: string, what: string, from: string | undefined, to: string): Objection[] => {
     if (!from) return [];
     const message = `the running cluster \`${name}\` cannot go from ${what} ${from} to ${to}`;
@@ -81,16 +86,25 @@ function leapsIn(found: readonly Versions[], cluster: TalosCluster): Objection[]
     const help = isBack ? 'undo the edit: Kubernetes cannot go back' : 'go one minor version at a time';
     return [{ reason: 'live-cluster', name, message, help, cause: causeAt(at.get(key)) }];
   };
-  const talos = found
-    .map(({ image }) => image.version)
-    .find((version) => Math.abs(minorOf(talosVersion) - minorOf(version)) > 1);
+  const talos = found.find(({ node, image }) => Math.abs(minorOf(node.image.version) - minorOf(image.version)) > 1);
   const kubernetes = found
     .flatMap(({ kubernetes }) => kubernetes ?? [])
     .find((version) => ![0, 1].includes(minorOf(kubernetesVersion) - minorOf(version)));
   return [
-    ...leap('talos_version', 'Talos', talos, talosVersion),
+    ...leap('talos_version', 'Talos', talos?.image.version, talos?.node.image.version ?? ''),
     ...leap('kubernetes_version', 'Kubernetes', kubernetes, kubernetesVersion),
   ];
+}
+
+/** Autoscaled nodes get their new Talos last, and `upgrade-k8s` stops at any node whose Talos is too old for it. */
+function stragglersIn(found: readonly Versions[], { name, at, pools, kubernetesVersion }: TalosCluster): Objection[] {
+  const isTooOld = ({ image }: Versions): boolean =>
+    minorOf(kubernetesVersion) > (KUBERNETES_BY_TALOS.get(minorOf(image.version))?.[1] ?? Infinity);
+  const old = pools.length > 0 ? found.find(isTooOld) : undefined;
+  if (!old) return [];
+  const message = `the autoscaled nodes of \`${name}\` would still run Talos ${old.image.version}, which cannot run Kubernetes ${kubernetesVersion}`;
+  const help = 'upgrade Talos first, and Kubernetes in the next deploy';
+  return [{ reason: 'live-cluster', name, message, help, cause: causeAt(at.get('kubernetes_version')) }];
 }
 
 function absencesIn(found: readonly Versions[], { name, at }: TalosCluster): Objection[] {

@@ -9,4 +9,5 @@ export const loadBalancer: HetznerKind = {
   isProtected: hasDeleteProtection,
   keysFor: (attribute) => (attribute === 'delete_protection' ? ['protect'] : []),
   found: 'load_balancers',
+  price: (values, prices) => prices.of('load_balancer_types', values.load_balancer_type, values.location),
 };

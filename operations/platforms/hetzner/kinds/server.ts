@@ -25,4 +25,9 @@ export const server: HetznerKind = {
     return ip ? { id: `address ${ip}`, isExclusive: false } : undefined;
   },
   found: 'servers',
+  price: (values, prices) =>
+    prices.server(values.server_type, values.location, {
+      hasIpv4: blocks(values, 'public_net')[0]?.ipv4_enabled !== false,
+      hasBackups: values.backups === true,
+    }),
 };

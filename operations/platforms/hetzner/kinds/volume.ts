@@ -22,4 +22,5 @@ export const volume: HetznerKind = {
   isProtected: hasDeleteProtection,
   keysFor: (attribute) => keysIn(KEYS, attribute),
   found: 'volumes',
+  price: ({ size }, prices) => prices.volume(Number(size)),
 };

@@ -1,0 +1,16 @@
+// What a deploy removes although no state holds it. The types are no provider's, and only give the review its words.
+import type { Change } from '../review/changes';
+import { HARMLESS, type Kind } from '../review/kind';
+
+const kindOf = (type: string, label: string): Kind => ({ ...HARMLESS, type, label, declaredIn: () => [] });
+
+export const OUTSIDE = {
+  chart: kindOf('outside_chart', 'chart'),
+  server: kindOf('outside_server', 'autoscaled server'),
+  balancer: kindOf('outside_load_balancer', "Service's load balancer"),
+  volume: kindOf('outside_volume', "pod's volume"),
+};
+
+export function removalOf({ type, label }: Kind, name: string, more: Partial<Change> = {}): Change {
+  return { address: `${type}.${name}`, action: 'destroy', kind: label, name, details: [], losses: [], ...more };
+}

@@ -1,0 +1,23 @@
+import { instancesIn } from '../../../clients/engine/state';
+import type { Site } from '../../../config/model';
+import { DEPLOY_TOKEN, floatingIpToken } from '../../../config/talos/floating-ip';
+import type { Scene } from '../platform';
+import { configurationAt } from './addresses';
+import { parseConfiguration } from './configuration';
+
+/** The control planes that keep the deploy's own token, to move their floating IP. */
+export function holdersOfDeployToken({ talos }: Site): string[] {
+  return (talos?.clusters ?? [])
+    .filter((cluster) => cluster.endpoint.floatingIp && floatingIpToken(cluster) === DEPLOY_TOKEN)
+    .flatMap(({ controlPlanes }) => controlPlanes.map(({ name }) => name));
+}
+
+/** Terraform reads only its own variables. `plan` may run with a token that can only read, so it keeps the one that the nodes have. */
+export function supplyToken({ site, state, command }: Scene): void {
+  const holders = holdersOfDeployToken(site);
+  if (holders.length === 0) return;
+  const sent = holders.map((name) => instancesIn(state).get(configurationAt(name))?.attributes.machine_configuration);
+  const keys = parseConfiguration(`${sent.find(Boolean) ?? ''}`);
+  const kept = command === 'plan' ? keys.get('machine.network.interfaces.0.vip.hcloud.apiToken')?.value : undefined;
+  process.env[`TF_VAR_${DEPLOY_TOKEN}`] ||= `${kept ?? process.env.HCLOUD_TOKEN}`;
+}
