@@ -47,6 +47,18 @@ export class Etcd {
     }
   }
 
+  /** Each member's id, by its name. One that has not started has none. */
+  async members(asked: string): Promise<Record<string, string>> {
+    const rows = (await this.ctl(asked, 'member', 'list')).split('\n').map((row) => row.split(', '));
+    return Object.fromEntries(rows.flatMap(([id, , name]) => (name ? [[name, id]] : [])));
+  }
+
+  /** etcd refuses this without a quorum. */
+  async remove(asked: string, name: string) {
+    await this.ctl(asked, 'member', 'remove', (await this.members(asked))[name]!);
+    await this.wipe(name);
+  }
+
   async ctl(name: string, ...args: string[]) {
     return (await this.network.run('etcdctl', [`--endpoints=${this.url(name, 0)}`, ...args])).stdout;
   }

@@ -33,6 +33,7 @@ export function writeSite(
   const dir = join(mkdtempSync(join(scratch, 'project-')), 'sites', name);
   mkdirSync(dir, { recursive: true });
   if (example) cpSync(exampleDir(example), dir, { recursive: true });
+  if (example === 'shop-staging') cpSync(exampleDir('shop'), join(dir, '../shop'), { recursive: true });
   for (const [file, content] of Object.entries(files)) {
     mkdirSync(dirname(join(dir, file)), { recursive: true });
     writeFileSync(join(dir, file), typeof content === 'string' ? dedent(content) : content);

@@ -3,9 +3,11 @@ import { text } from 'node:stream/consumers';
 import { z } from 'zod';
 import { catalogRoutes } from './collections';
 import { firewallRoutes } from './firewalls';
+import { floatingIpRoutes } from './floating-ips';
 import { loadBalancerRoutes } from './load-balancers';
 import { addNetwork, networkRoutes } from './networks';
 import { placementGroupRoutes } from './placement-groups';
+import { pricingRoutes } from './pricing';
 import { MADE_BY_USERS, Project, type Thing } from './project';
 import { Refusal, refuseIf } from './route';
 import { serverRoutes } from './servers';
@@ -13,7 +15,17 @@ import { Spec } from './spec';
 import { volumeRoutes } from './volumes';
 
 const ROUTES = new Map(
-  [catalogRoutes, networkRoutes, firewallRoutes, placementGroupRoutes, serverRoutes, volumeRoutes, loadBalancerRoutes]
+  [
+    catalogRoutes,
+    networkRoutes,
+    firewallRoutes,
+    placementGroupRoutes,
+    serverRoutes,
+    volumeRoutes,
+    loadBalancerRoutes,
+    floatingIpRoutes,
+    pricingRoutes,
+  ]
     .flat()
     .map((route) => [route.operation, route]),
 );
@@ -31,7 +43,7 @@ export class HetznerApi {
   readonly violations: string[] = [];
 
   private readonly spec = Spec.fromEnvironment();
-  private readonly failures = new Map<string, { after: number; message: string }>();
+  private readonly failures = new Map<string, { after: number; times: number; message: string }>();
   private readonly holds = new Map<string, () => Promise<void>>();
 
   /** The provider's variables, for this API served at `origin`. */
@@ -39,10 +51,10 @@ export class HetznerApi {
     return { HCLOUD_TOKEN: this.token, HCLOUD_ENDPOINT: `${origin}/v1` };
   }
 
-  /** Makes an operation, such as `POST /servers` or `DELETE /volumes/{id}`, fail once, after some that succeed. */
-  failOn(operation: string, { after = 0, message = 'the stand-in was told to fail' } = {}): void {
+  /** Makes an operation, such as `POST /servers` or `DELETE /volumes/{id}`, fail, once by default, after some that succeed. */
+  failOn(operation: string, { after = 0, times = 1, message = 'the stand-in was told to fail' } = {}): void {
     if (!ROUTES.has(operation)) throw new Error(`The stand-in has no operation ${operation}`);
-    this.failures.set(operation, { after, message });
+    this.failures.set(operation, { after, times, message });
   }
 
   /** Keeps the next request for an operation waiting, from when `reached` resolves until `release` is called. */
@@ -63,6 +75,16 @@ export class HetznerApi {
 
   addSshKey(name: string): Thing {
     return this.project.add(this.project.sshKeys, { name, fingerprint: name, public_key: `ssh-ed25519 AAAA ${name}` });
+  }
+
+  /** A request by something else than siteform, such as a cluster's own controller. */
+  call(request: string, body: object = {}): any {
+    const [method, path] = request.split(' ');
+    return this.answer(
+      `${method} ${path!.replace(/\?.*/, '').replace(/\/\d+/, '/{id}')}`,
+      new URL(`http://stand-in/v1${path}`),
+      body,
+    );
   }
 
   /** All that the project holds apart from images, as `servers/dev-worker-elm`. */
@@ -120,10 +142,7 @@ export class HetznerApi {
     if (!parsed.success) throw new Error(z.prettifyError(parsed.error));
 
     const failure = this.failures.get(operation);
-    if (failure && failure.after-- === 0) {
-      this.failures.delete(operation);
-      throw new Refusal('server_error', failure.message, 500);
-    }
+    if (failure && failure.after-- <= 0 && failure.times-- > 0) throw new Refusal('server_error', failure.message, 500);
 
     const id = Number(/\/(\d+)(\/|$)/.exec(url.pathname)?.[1]);
     return route.answer({ project: this.project, id, query: url.searchParams, body: parsed.data });

@@ -97,5 +97,22 @@ export const networkRoutes = [
     refuseIf(used, 'invalid_input', 'cannot remove subnet because servers are attached to it');
     network.subnets.splice(index, 1);
   }),
+  action('add_route', { destination: range, gateway: z.ipv4() }, (network, body) => {
+    const isUsable = contains(network.ip_range, body.gateway) && body.gateway !== gateway(network.ip_range);
+    refuseIf(!isUsable, 'invalid_input', 'gateway is not usable');
+    refuseIf(
+      network.routes.some(({ destination }: any) => destination === body.destination),
+      'invalid_input',
+      'route overlaps another',
+    );
+    network.routes.push(body);
+  }),
+  action('delete_route', { destination: range, gateway: z.ipv4() }, (network, body) => {
+    const index = network.routes.findIndex(
+      (each: any) => each.destination === body.destination && each.gateway === body.gateway,
+    );
+    refuseIf(index < 0, 'not_found', 'route was not found', 404);
+    network.routes.splice(index, 1);
+  }),
   protectable(action),
 ];

@@ -11,6 +11,7 @@ export const MADE_BY_USERS = [
   'placementGroups',
   'volumes',
   'loadBalancers',
+  'floatingIps',
   'sshKeys',
 ] as const;
 
@@ -22,6 +23,7 @@ export class Project {
   placementGroups: Thing[] = [];
   volumes: Thing[] = [];
   loadBalancers: Thing[] = [];
+  floatingIps: Thing[] = [];
   sshKeys: Thing[] = [];
   images: Thing[] = [];
   actions: Thing[] = [];

@@ -66,6 +66,11 @@ export class K3sStandIn {
   /** Nodes that crash as they start. */
   readonly broken = new Set<string>();
 
+  /** The addresses of load balancers, which lead to any server. */
+  readonly balancers = new Set<string>();
+
+  hasCloudController = false;
+
   private vip?: Server;
   private snapshots?: Snapshots;
   private readonly endLoop = controlLoop(() => this.control());
@@ -153,7 +158,9 @@ export class K3sStandIn {
       order(socket, { write: { [KUBELET_LOGIN]: this.kube.kubeconfigText() }, kubelet });
     } else await registerNode(this.kube, { name, address, version, roles, taints });
     this.events.push(`up ${name} ${version}`);
-    order(socket, { ready: true });
+    // An agent's network policy controller waits for the cloud controller.
+    if (isVoter || !settings['kubelet-arg']?.includes('cloud-provider=external') || this.hasCloudController)
+      order(socket, { ready: true });
   }
 
   private async runCommand(
@@ -181,7 +188,11 @@ export class K3sStandIn {
 
   private peer(url: string): Process {
     const found = [...this.running.values()].find(
-      ({ address, isVoter }) => isVoter && url === `https://${address}:6443`,
+      ({ address, isVoter, settings }) =>
+        isVoter &&
+        [address, ...(settings['tls-san'] ?? []).filter((name: string) => this.balancers.has(name))].some(
+          (each) => url === `https://${each}:6443`,
+        ),
     );
     if (!found || !this.hasQuorum(found.datastore)) throw new Fatal(`failed to get CA certs from ${url}`);
     return found;

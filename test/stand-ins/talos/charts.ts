@@ -1,6 +1,7 @@
 import { cpSync, existsSync, mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { basename, join } from 'node:path';
+import type { Kubernetes } from '../../support/kubernetes';
 import type { Network } from '../../support/network';
 
 /** Serves the small chart beside this file under each `[name, version]`, as a Helm repository. It returns the URL. */
@@ -20,4 +21,10 @@ export async function serveCharts(network: Network, address: string, charts: [st
   });
   await network.listen(server, address, 8080);
   return `http://${address}:8080`;
+}
+
+/** What a release of that chart was installed with. */
+export async function installed(kube: Kubernetes, name: string, namespace = 'kube-system') {
+  const { version, values } = (await kube.get(`/api/v1/namespaces/${namespace}/configmaps/${name}`)).data;
+  return { version, values: JSON.parse(values) };
 }

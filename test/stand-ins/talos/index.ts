@@ -90,6 +90,8 @@ export class TalosNodes {
     const verbs: Record<string, (address: string, ...args: any[]) => Promise<unknown>> = {
       save: (address, file) => etcd.ctl(address, 'snapshot', 'save', file),
       wipe: (address) => etcd.wipe(address),
+      members: (address) => etcd.members(address),
+      remove: (address, member) => etcd.remove(address, member),
       async recover(address, file, skipsHash, joining) {
         await etcd.found(address, file, `--skip-hash-check=${skipsHash}`);
         for (const other of joining) await etcd.join(other);
@@ -98,12 +100,11 @@ export class TalosNodes {
     await verbs.recover!(first!, undefined, false, others);
     const server = createServer(async (request, response) => {
       const [verb, address, ...args] = (await json(request)) as [string, string];
-      response.end(
-        await verbs[verb]!(address, ...args).then(
-          () => '',
-          ({ message }) => message,
-        ),
+      const reply = await verbs[verb]!(address, ...args).then(
+        (result) => ({ result }),
+        ({ message }) => ({ failure: message }),
       );
+      response.end(JSON.stringify(reply));
     });
     await this.network.listen(server, '127.0.0.1', 23999);
     this.network.env.TALOS_STAND_IN_ETCD = 'http://127.0.0.1:23999';
@@ -112,10 +113,15 @@ export class TalosNodes {
 
   /** The machine at an address loses its disk, and with it its cluster's quorum. */
   blank(address: string): void {
+    this.renew(address);
+    appendFileSync(this.journal, `${JSON.stringify({ call: 'lost', node: address })}\n`);
+  }
+
+  /** A new machine is at an address. */
+  renew(address: string): void {
     const seen = this.calls.filter(({ call, node }) => call === 'apply' && node === address).length;
     const nodes = JSON.parse(readFileSync(this.state, 'utf8'));
     writeFileSync(this.state, JSON.stringify({ ...nodes, [address]: { maintenance: 'until configured', seen } }));
-    appendFileSync(this.journal, `${JSON.stringify({ call: 'lost', node: address })}\n`);
   }
 
   /** Changes what talosctl finds at an address. */
