@@ -12,7 +12,7 @@ describeAsRoot('the real tools', () => {
   afterAll(() => network.close());
 
   test.each(EXAMPLES)('OpenTofu and Terraform validate %s', async (example) => {
-    await expect(new Project(network, [example]).validate(example)).resolves.toBeUndefined();
+    await expect(new Project(network, EXAMPLES).validate(example)).resolves.toBeUndefined();
   });
 
   test.each(['proxmox', 'hcloud'])('pinning %s again from the real provider changes nothing', async (name) => {

@@ -1,8 +1,6 @@
-import { chmodSync } from 'node:fs';
-import { delimiter } from 'node:path';
+import { pathTo } from '../../stand-ins/talos/kubernetes';
 import { Kubernetes } from '../../support/kubernetes';
 import { describeAsRoot } from '../../support/network';
-import { toolPath } from '../../support/tools';
 import { type TalosLab, talosLab } from '../../system/talos/cluster';
 
 const WORKERS = ['w-1', 'w-2'];
@@ -29,13 +27,7 @@ describeAsRoot('workers that must restart, with the real kubectl and API server'
   beforeAll(async () => {
     ({ lab } = await talosLab(['cp-1', ...WORKERS], { steps: true }));
     cluster = await Kubernetes.start(lab.network, { address: '10.0.10.60' });
-    // The API server does not trust the keys that the stand-in provider hands out.
-    lab.project.write(
-      'bin/kubectl',
-      `#!/bin/sh\nexec ${toolPath('kubectl')} "$@" --kubeconfig=${cluster.kubeconfig}\n`,
-    );
-    chmodSync(lab.project.path('bin/kubectl'), 0o755);
-    lab.network.env.PATH = [lab.project.path('bin'), lab.network.env.PATH].join(delimiter);
+    lab.network.env.PATH = pathTo(cluster, lab.network.env.PATH!);
     for (const name of ['cp-1', ...WORKERS]) await cluster.addNode(name);
     await lab.up();
     lab.pve.on('start', ({ config, boots }) =>

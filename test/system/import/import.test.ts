@@ -34,6 +34,14 @@ test('its first deploy runs no step, though the site has some to offer', async (
   expect(synth(site).resource).not.toHaveProperty('null_resource');
 });
 
+test("a pod's volume is left to the CSI driver", async () => {
+  const pve = grownCluster();
+  const volume = pve.attach(105, 'scsi9', { owner: 9999 });
+  pve.guest(105).config.scsi9 = volume.volid = volume.volid.replace('disk-0', 'pvc-3f2a');
+  const { text } = await run(pve);
+  expect(text.match(/.*scsi9.*/g)).toEqual([expect.stringContaining("scsi9 is a pod's volume")]);
+});
+
 test('a device without a mapping is ready to be given one', async () => {
   const { text, dir } = await run(grownCluster());
   writeFileSync(join(dir, 'proxmox.yaml'), text.replace(/^#( {2})/gm, '$1'));

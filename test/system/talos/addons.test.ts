@@ -4,7 +4,7 @@ import { startSourceController } from '../../stand-ins/k3s/flux';
 import { runPods } from '../../stand-ins/k3s/kubelet';
 import { controlLoop } from '../../stand-ins/k3s/loop';
 import { Mirror } from '../../stand-ins/k3s/mirror';
-import { serveCharts } from '../../stand-ins/talos/charts';
+import { installed, serveCharts } from '../../stand-ins/talos/charts';
 import { type PlaybookOptions, runPlaybook } from '../../support/ansible';
 import { Kubernetes, schemaless } from '../../support/kubernetes';
 import { describeAsRoot, Network } from '../../support/network';
@@ -33,10 +33,6 @@ describeAsRoot('the add-ons step, with real Helm against a real kube-apiserver',
       env: { SITEFORM_KUBECONFIG: kube.kubeconfigText(), ...env },
       ...options,
     });
-  const installed = async (name: string) => {
-    const { version, values } = (await kube.get(`${SYSTEM}/configmaps/${name}`)).data;
-    return { version, values: JSON.parse(values) };
-  };
 
   beforeAll(async () => {
     net = await Network.create();
@@ -70,7 +66,7 @@ describeAsRoot('the add-ons step, with real Helm against a real kube-apiserver',
     project.append(HOME, '      values: { hubble: { ui: { replicas: 2 } }, note: "{{ text }} ${text}" }\n');
     await project.siteform(['step', 'proxmox-talos', 'talos-addons-home']);
 
-    expect(await installed('cilium')).toMatchObject({
+    expect(await installed(kube, 'cilium')).toMatchObject({
       version: '1.18.1',
       values: {
         kubeProxyReplacement: true,
@@ -124,7 +120,7 @@ describeAsRoot('the add-ons step, with real Helm against a real kube-apiserver',
   test('--check reports an upgrade and makes none', async () => {
     const { changedTasks } = await play('hetzner-talos', { check: true, env: { HCLOUD_TOKEN: 'marked-token' } });
     expect(changedTasks).toHaveLength(3);
-    expect((await installed('cilium')).version).toBe('1.18.1');
+    expect((await installed(kube, 'cilium')).version).toBe('1.18.1');
     expect(await kube.list(POOLS)).toHaveLength(1);
   });
 
@@ -142,11 +138,14 @@ describeAsRoot('the add-ons step, with real Helm against a real kube-apiserver',
     const { output } = await play('hetzner-talos', { env: { HCLOUD_TOKEN: 'marked-token' } });
     expect(output).not.toContain('marked-token');
 
-    const cilium = await installed('cilium');
+    const cilium = await installed(kube, 'cilium');
     expect(cilium.version).toBe('1.19.4');
     expect(cilium.values).not.toHaveProperty('hubble');
     expect([...(await kube.list(POOLS)), ...(await kube.list(POLICIES))]).toEqual([]);
-    expect((await installed(CONTROLLER)).values.networking).toEqual({ enabled: true, clusterCIDR: '10.42.0.0/16' });
+    expect((await installed(kube, CONTROLLER)).values.networking).toEqual({
+      enabled: true,
+      clusterCIDR: '10.42.0.0/16',
+    });
     expect((await kube.get(`${SYSTEM}/secrets/hcloud`)).data).toEqual({
       token: btoa('marked-token'),
       network: btoa('dev'),
@@ -169,7 +168,7 @@ describeAsRoot('the add-ons step, with real Helm against a real kube-apiserver',
       reject: false,
     });
     expect(changedTasks).toEqual([expect.stringContaining('Have each release')]);
-    expect((await installed('cilium')).version).toBe('1.18.1');
+    expect((await installed(kube, 'cilium')).version).toBe('1.18.1');
     expect(exitCode).not.toBe(0);
     expect(output).toContain('timed out waiting');
   });

@@ -5,7 +5,16 @@ import { Lab } from '../deploy/lab';
 export const TALOS = 'sites/lab/talos.yaml';
 export const PATCH = 'sites/lab/patch.yaml';
 
-const HOSTS: Record<string, number> = { 'cp-1': 61, 'cp-2': 62, 'cp-3': 63, 'w-1': 71, 'w-2': 72, 'w-3': 73 };
+const HOSTS: Record<string, number> = {
+  'cp-1': 61,
+  'cp-2': 62,
+  'cp-3': 63,
+  'cp-4': 64,
+  'cp-5': 65,
+  'w-1': 71,
+  'w-2': 72,
+  'w-3': 73,
+};
 
 export const addressOf = (name: string) => `10.0.10.${HOSTS[name]}`;
 export const vm = (name: string) =>

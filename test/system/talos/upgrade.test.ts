@@ -203,6 +203,15 @@ load_balancers:
     expect(calls[2]!.endpoint).toMatch(/^https:\/\/198\.51\.100\.\d+:6443$/);
   });
 
+  test('a group with its own `talos_version` is upgraded alone', async () => {
+    project.edit(TALOS, '[arm-*]', '[arm-*], talos_version: v1.13.10');
+    const { exitCode, calls } = await byHand();
+    expect({ exitCode, upgrades: calls.filter(({ call }) => call === 'upgrade') }).toMatchObject({
+      exitCode: 0,
+      upgrades: [{ node: WORKER, image: expect.stringMatching(/:v1\.13\.10$/) }],
+    });
+  });
+
   test('no talosconfig or kubeconfig is left behind', () => {
     expect(readdirSync(project.path('tmp')).filter((name) => name.startsWith('talosconfig'))).toEqual([]);
   });

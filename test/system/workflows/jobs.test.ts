@@ -163,6 +163,17 @@ describeAsRoot('the jobs of the workflows', () => {
     expect((await job(['changed', 'main'])).stdout).toBe('blog\ndraft\nshop');
   });
 
+  test('count a site as changed when the one that it extends does', async () => {
+    await branch('with-staging');
+    project.write('sites/staging/site.yaml', 'extends: ../shop');
+    project.write('sites/staging/hetzner.yaml', 'name_prefix: staging');
+    await commit();
+    await git('checkout', '-B', 'larger');
+    project.edit('sites/shop/hetzner.yaml', 'cx23', 'cx33');
+    await commit();
+    expect((await job(['changed', 'with-staging'])).stdout).toBe('shop\nstaging');
+  });
+
   test('post and update the comment on a real Gitea', async () => {
     const gitea = await Gitea.start(net);
     const [owner, bot] = [await gitea.addUser('example'), await gitea.addUser('bot')];

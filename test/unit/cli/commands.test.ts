@@ -92,6 +92,12 @@ test('every example synthesizes with no program but Node', () => {
   });
 });
 
+test('init brings the site that an example extends', () => {
+  const { siteform } = repository();
+  siteform('init', '--example', 'shop-staging');
+  expect(siteform('check', 'shop-staging').status).toBe(0);
+});
+
 test('init keeps what is there, and has Git ignore state and secrets', () => {
   writeFileSync(join(dir, '.gitignore'), 'mine');
   writeFileSync(join(dir, 'cdktf.json'), 'mine');

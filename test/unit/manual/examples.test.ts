@@ -36,6 +36,7 @@ const CONTEXTS: Record<string, Context> = {
     },
     places: ['k3s', HOME, HOME, HOME, HOME, `${HOME} flux`],
   },
+  'docs/kubernetes.md': { example: 'shop', places: ['talos clusters main', 'hetzner'] },
   'docs/linstor.md': { example: 'k3s-ha', places: ['linstor'] },
   'docs/proxmox.md': { places: ['proxmox'] },
   'docs/recovery.md': {

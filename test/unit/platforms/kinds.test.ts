@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '../../../lib/package-root';
 import { KINDS } from '../../../operations/platforms';
+import { OUTSIDE } from '../../../operations/platforms/outside';
 import { reviewPlan } from '../../../operations/review/review';
 import { Things } from '../../../operations/review/things';
 import { siteOf } from '../../support/sites';
@@ -21,7 +22,9 @@ test('each resource type that is bound has a kind, and each kind a type', () => 
     .filter((file) => file.endsWith('index.ts'))
     .map((file) => readFileSync(join(root, file), 'utf8'))
     .flatMap((source) => /extends cdktf\.TerraformResource \{[^]*?tfResourceType = "(\w+)"/.exec(source)?.[1] ?? []);
-  expect([...KINDS.keys()].sort()).toEqual([...bound, 'null_resource', 'terraform_data'].sort());
+  expect([...KINDS.keys()].sort()).toEqual(
+    [...bound, ...Object.values(OUTSIDE).map(({ type }) => type), 'null_resource', 'terraform_data'].sort(),
+  );
 });
 
 test.each([[['delete']], [['delete', 'create']]])(
