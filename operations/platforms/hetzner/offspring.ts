@@ -10,7 +10,7 @@ import type { Inventory } from './leftovers';
 export interface Offspring {
   readonly servers: readonly Live[];
   readonly balancers: readonly Live[];
-  /** Services' load balancers in the site's network that may be another cluster's. */
+  /** The load balancers in the site's network, and the volumes on its servers, that may be another cluster's. */
   readonly doubtful: readonly Live[];
   readonly volumes: readonly (Live & { readonly cluster: string })[];
 }
@@ -55,25 +55,24 @@ export function offspringIn(inventory: Inventory, hetzner: Hetzner, scene: Pick<
 
   // The controller's label names no cluster. Only the targets do or, with none, a network that nobody else is in.
   const ofServices = (inventory.get('load_balancers') ?? []).filter(
-    (live) =>
-      'hcloud-ccm/service-uid' in live.labels &&
-      isInside(live) &&
-      live.targets?.every(({ server }) => isOurs(server?.id)),
+    ({ labels, targets = [] }) =>
+      'hcloud-ccm/service-uid' in labels && targets.every(({ server }) => isOurs(server?.id)),
   );
   const isAlone = hetzner.network.existingId === undefined && all.every((live) => isOurs(live.id) || !isInside(live));
-  const isProven = ({ targets = [] }: Live): boolean => isAlone || targets.length > 0;
+  const isProven = (live: Live): boolean => Boolean(live.targets?.length) || (isAlone && isInside(live));
 
-  const volumes = (inventory.get('volumes') ?? []).flatMap((live) => {
-    const { cluster = '', 'managed-by': manager } = live.labels;
-    const isLabelled = Object.entries(volumeLabels(cluster, hetzner)).every(
-      ([key, value]) => live.labels[key] === value,
-    );
-    return manager === 'csi-driver' && isLabelled && (!live.server || isOurs(live.server)) ? { ...live, cluster } : [];
-  });
+  const claimed = (inventory.get('volumes') ?? []).filter(({ labels }) => labels['managed-by'] === 'csi-driver');
+  const isLabelled = ({ labels }: Live): boolean =>
+    Object.entries(volumeLabels(labels.cluster ?? '', hetzner)).every(([key, value]) => labels[key] === value);
   return {
     servers,
     balancers: ofServices.filter(isProven),
-    doubtful: ofServices.filter((live) => !isProven(live)),
-    volumes,
+    volumes: claimed
+      .filter((live) => isLabelled(live) && (!live.server || isOurs(live.server)))
+      .map((live) => ({ ...live, cluster: live.labels.cluster ?? '' })),
+    doubtful: [
+      ...ofServices.filter((live) => isInside(live) && !isProven(live)),
+      ...claimed.filter((live) => !isLabelled(live) && isOurs(live.server)),
+    ],
   };
 }

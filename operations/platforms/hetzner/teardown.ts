@@ -87,8 +87,7 @@ export class Teardown {
     return [
       kept.length > 0 &&
         `These volumes of pods stay, and are still billed: ${names(kept)}.\n\`siteform down ${site} ${flags}\` removes those that are not protected.`,
-      doubtful.length > 0 &&
-        `These load balancers stay, and are still billed, as they may be another cluster's: ${names(doubtful)}.`,
+      doubtful.length > 0 && `These stay, and are still billed, as they may be another cluster's: ${names(doubtful)}.`,
     ].filter((warning) => warning !== false);
   }
 

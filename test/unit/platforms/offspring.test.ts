@@ -46,11 +46,12 @@ test('a load balancer by its targets or, with none, by a network that nobody els
     balancer('mixed', OURS, 10, 20),
     balancer('idle', OURS),
     balancer('far', THEIRS),
+    balancer('by public addresses', 0, 10),
     thing(0, 'by hand', {}, OURS, { targets: [] }),
   ];
-  expect(found({ load_balancers })).toMatchObject({ balancers: ['ours', 'idle'], doubtful: [] });
+  expect(found({ load_balancers })).toMatchObject({ balancers: ['ours', 'idle', 'by public addresses'], doubtful: [] });
   expect(found({ load_balancers, servers: [thing(20, 'guest', {}, OURS)] })).toMatchObject({
-    balancers: ['ours'],
+    balancers: ['ours', 'by public addresses'],
     doubtful: ['idle'],
   });
 });
@@ -60,10 +61,11 @@ test('a volume by all its labels, unless a stranger has it', () => {
   const volumes = [
     thing(1, 'attached', labels, undefined, { server: 10 }),
     thing(2, 'loose', labels),
+    thing(5, 'unlabelled', { 'managed-by': 'csi-driver' }, undefined, { server: 10 }),
     thing(3, 'taken', labels, undefined, { server: 20 }),
     ...Object.keys(labels)
       .slice(0, -1)
       .map((key) => thing(4, `another ${key}`, { ...labels, [key]: 'other' })),
   ];
-  expect(found({ volumes }).volumes).toEqual(['attached', 'loose']);
+  expect(found({ volumes })).toMatchObject({ volumes: ['attached', 'loose'], doubtful: ['unlabelled'] });
 });
