@@ -54,9 +54,9 @@ function load(dir: string, texts?: Texts): LoadedSite {
 
 function readFiles(folder: SiteFolder, findings: Findings): SiteFiles | undefined {
   const layers = new Layers(folder, SITE_FILES, findings.problems);
-  const files = Object.entries<FileSpec>(SITE_FILES).flatMap(([stem, spec]) => {
+  const files = (Object.keys(SITE_FILES) as (keyof SiteFiles)[]).flatMap((stem) => {
     const root = layers.merged(stem);
-    return root ? [[stem, checkFile(root, spec, findings)] as const] : [];
+    return root ? [[stem, checkFile(root, SITE_FILES[stem], findings)] as const] : [];
   });
   const isWhole = layers.isComplete && files.every(([, parsed]) => parsed);
   return isWhole ? (Object.fromEntries(files) as SiteFiles) : undefined;
