@@ -2,6 +2,7 @@ import execa from 'execa';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Machine } from '../config/machines/model';
 import { SiteformError } from '../lib/errors';
+import { comesTrue } from '../lib/waiting';
 import { allOf } from '../lib/wording';
 
 interface Node {
@@ -58,14 +59,14 @@ export class ClusterNodes {
   /** Evicts its pods, even those that nothing would make again, as far as their disruption budgets allow. If they do not, it is put back to work, and this throws. */
   async drain(name: string): Promise<void> {
     const isCordoned = (await this.waitFor([], 0)).get(name)?.spec?.unschedulable;
-    if (!isCordoned) await this.change(['annotate', '--overwrite', 'node', name, `${DRAINED}=true`]);
+    if (!isCordoned) await this.kubectl(['annotate', '--overwrite', 'node', name, `${DRAINED}=true`]);
     const flags = [
       '--ignore-daemonsets',
       '--delete-emptydir-data',
       '--force',
       `--timeout=${Math.max(1, this.timeoutS)}s`,
     ];
-    await this.change(['drain', name, ...flags]).catch(async (error: unknown) => {
+    await this.kubectl(['drain', name, ...flags]).catch(async (error: unknown) => {
       await this.undrain([name]);
       throw error;
     });
@@ -75,24 +76,40 @@ export class ClusterNodes {
     return (await this.waitFor([], 0)).has(name);
   }
 
+  async pendingPods(): Promise<number> {
+    const list = await this.kubectl(['get', '--raw', '/api/v1/pods?fieldSelector=status.phase=Pending']);
+    return JSON.parse(list).items.length;
+  }
+
+  /** Waits until at most so many pods are pending. */
+  async podsStarted(pending: number): Promise<void> {
+    if (await comesTrue(async () => (await this.pendingPods()) <= pending, this.timeoutS)) return;
+    throw this.failure(
+      `pods of the cluster \`${this.cluster}\` are still pending after ${this.timeoutS} s, so its other nodes are left as they are`,
+    );
+  }
+
   /** One that is not there counts as deleted. */
   async delete(name: string): Promise<void> {
-    await this.change(['delete', 'node', name, '--ignore-not-found', '--wait=false']);
+    await this.kubectl(['delete', 'node', name, '--ignore-not-found', '--wait=false']);
   }
 
   /** Uncordons those of the nodes that `drain` has cordoned. */
   async undrain(names: readonly string[]): Promise<void> {
     const ready = await this.waitFor([], 0);
     for (const name of names.filter((name) => ready.get(name)?.metadata.annotations?.[DRAINED])) {
-      await this.change(['uncordon', name]);
-      await this.change(['annotate', 'node', name, `${DRAINED}-`]);
+      await this.kubectl(['uncordon', name]);
+      await this.kubectl(['annotate', 'node', name, `${DRAINED}-`]);
     }
   }
 
-  private async change(args: readonly string[]): Promise<void> {
-    const { failed, stderr } = await execa('kubectl', ['--kubeconfig', this.kubeconfig, ...args], { reject: false });
+  private async kubectl(args: readonly string[]): Promise<string> {
+    const { failed, stdout, stderr } = await execa('kubectl', ['--kubeconfig', this.kubeconfig, ...args], {
+      reject: false,
+    });
     if (failed)
       throw this.failure(`\`kubectl ${args.join(' ')}\` failed in the cluster \`${this.cluster}\`:\n${stderr}`);
+    return stdout;
   }
 
   private async waitFor(machines: readonly Machine[], needed: number, isFresh = (_: Ready) => true): Promise<Ready> {

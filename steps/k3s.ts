@@ -66,6 +66,7 @@ function clusterStep(cluster: K3sCluster, site: Site): Step {
       k3s_vip: cluster.vip,
       k3s_vip_image: cluster.vipImage,
       k3s_tls_sans: cluster.tlsSans,
+      k3s_awaits_controller: cluster.hcloudController && true,
       k3s_packages: cluster.packages,
       k3s_kernel_modules: cluster.kernelModules,
     },

@@ -224,15 +224,16 @@ function makeupOf(
   { image, group, installDisk }: TalosNode,
   cluster: ClusterSettings,
   controlPlanes: readonly TalosNode[],
-  { settings }: ServiceContext,
+  { settings, hetzner }: ServiceContext,
 ): unknown {
   const patches = [...group.patches, ...group.patchesAfterBoot];
   const revisions = patches.flatMap(({ secrets }) => secrets.map(({ name }) => settings.secrets.get(name)?.revision));
   const { endpoint } = cluster;
+  const balancer = hetzner?.loadBalancers.find(({ name }) => name === endpoint?.load_balancer);
   const isDirect = !endpoint || endpoint.floating_ip !== undefined;
   return [
     [image.version, image.schematic.id, installDisk, cluster.config_version, cluster.kubernetes_version],
-    [endpoint, isDirect && controlPlanes.map(({ machine }) => machine.address)],
+    [endpoint, isDirect ? controlPlanes.map(({ machine }) => machine.address) : balancer?.ip],
     [Boolean(cluster.cilium), cluster.kubelet_certificate_rotation],
     [group.labels, group.taints, patches.map(({ text }) => text), revisions],
   ];

@@ -2,6 +2,7 @@ import { SiteformError } from '../../lib/errors';
 import type { Controls } from '../platforms/platform';
 import { type Change, deletes } from '../review/changes';
 import { isNamed } from '../review/objection';
+import { installsCharts } from './charts';
 import type { Clusters } from './clusters';
 import { retire, seeOffLeavers, sweep } from './departures';
 import { applyOnly, planPart } from './parts';
@@ -35,6 +36,7 @@ export async function applyProposal(proposal: Proposal, options?: ApplyOptions):
   } catch (error) {
     // The first failure is the one to tell, and the next run mends what is left.
     await planner.mend(review.changes).catch(() => {});
+    if (error instanceof SiteformError) error.message += options?.clusters.unfinishedRebuilds() ?? '';
     throw error;
   }
   await planner.mend(review.changes);
@@ -48,7 +50,7 @@ async function prepare(proposal: Proposal, options: ApplyOptions): Promise<boole
   const inTurn = new Set(turns.map(({ change }) => change));
   const edited = review.changes.filter((change) => !inTurn.has(change) && planner.controlsOf(change.address)?.edit);
 
-  for (const chart of proposal.dropped) await options.clusters.uninstall(chart);
+  await uninstallDropped(proposal, options.clusters);
   await applyNeeds(proposal, [...inTurn, ...edited]);
   const ran = new Set<string>();
   for (const turn of turns) {
@@ -59,7 +61,17 @@ async function prepare(proposal: Proposal, options: ApplyOptions): Promise<boole
   if (edited.length > 0) await planner.mend(edited);
   await options.clusters.beforeLosing(review.changes.filter(deletes));
   const hasApplied = await seeOffLeavers(proposal, options);
-  return hasApplied || turns.length + edited.length > 0;
+  return hasApplied || turns.length + edited.length + proposal.dropped.length > 0;
+}
+
+/** If the deploy then fails and the edit is undone, the step must still be due, to install them again. */
+async function uninstallDropped({ dropped, plan, planner }: Proposal, clusters: Clusters): Promise<void> {
+  if (dropped.length === 0) return;
+  const due = plan.json.resource_changes?.filter(
+    ({ address, change }) => installsCharts(address) && change.actions.includes('delete'),
+  );
+  await planner.taint(due?.map(({ address, previous_address }) => previous_address ?? address) ?? []);
+  for (const chart of dropped) await clusters.uninstall(chart);
 }
 
 /** Changes what the removal of a machine would disturb. Returns whether there was any. */

@@ -50,9 +50,17 @@ function* controllerObjections({ k3s, settings }: Site, state: State): Iterable<
   for (const cluster of settings.steps ? (k3s?.clusters ?? []) : []) {
     const { name, at, hcloudController } = cluster;
     const isFounded = instancesIn(state).has(`null_resource.${addressName(`step-${k3sStepName('cluster', name)}`)}`);
-    if (!isFounded || recordedFor(cluster, state).includes(CONTROLLER) === Boolean(hcloudController)) continue;
+    // A deploy of some machines writes neither this output nor that of the charts.
+    const isRecorded = name in ((state.outputs?.voters?.value ?? {}) as object);
+    if (!isFounded || !isRecorded || recordedFor(cluster, state).includes(CONTROLLER) === Boolean(hcloudController))
+      continue;
     const message = `the running k3s cluster \`${name}\` cannot ${hcloudController ? 'gain' : 'lose'} \`hcloud_controller\``;
     const help = 'undo the edit: only a new cluster can have that';
     yield { reason: 'live-cluster', name, message, help, cause: causeAt(at.get('hcloud_controller')) };
   }
+}
+
+/** Whether a resource is the step that installs a cluster's charts. */
+export function installsCharts(address: string): boolean {
+  return /^null_resource\.step-(talos|k3s)-addons-/.test(address);
 }

@@ -25,6 +25,7 @@ const REBOOT_DELAY_MS = 60_000;
 /** Looks after a site's Kubernetes clusters while their machines come and go. */
 export class Clusters {
   private readonly nodes = new Map<string, ClusterNodes>();
+  private readonly seenOff: string[] = [];
 
   constructor(
     private readonly proposal: Proposal,
@@ -84,7 +85,33 @@ export class Clusters {
       // Before it leaves etcd, since its own API server may be the one that is called.
       await nodes?.delete(nodeName);
     }
+    this.seenOff.push(name);
     await departure.finish(this.timeoutS);
+  }
+
+  /** For a failure's message. A later deploy cannot tell that these nodes are out of their clusters. */
+  unfinishedRebuilds(): string {
+    const { scope, session } = this.proposal.planner;
+    const names = scope.rebuilt
+      .map((address) => session.things.at(address).name)
+      .filter((name) => this.seenOff.includes(name));
+    if (names.length === 0) return '';
+    return `\n${allOf(names)} has left its cluster. Unless it has been made anew, keep --rebuild ${names.join()} --allow-destroy ${names.join()}.`;
+  }
+
+  /** Returns a wait until no more pods are pending than now, in the clusters that autoscale. */
+  async watchPods(): Promise<() => Promise<void>> {
+    const watched: [ClusterNodes, number][] = [];
+    for (const { name } of kubernetesClusters(this.proposal.planner.session.site).filter(
+      ({ autoscaler }) => autoscaler,
+    )) {
+      const nodes = await this.nodesOf(name);
+      if (nodes) watched.push([nodes, await nodes.pendingPods()]);
+    }
+    return async () => {
+      console.log('  waiting for the evicted pods to run again');
+      for (const [nodes, pending] of watched) await nodes.podsStarted(pending);
+    };
   }
 
   async uninstall({ cluster, release }: DroppedChart): Promise<void> {

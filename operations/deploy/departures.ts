@@ -1,6 +1,7 @@
 // The order in which nodes leave their clusters.
 import type { Departure } from '../platforms/platform';
 import { deletes } from '../review/changes';
+import { installsCharts } from './charts';
 import type { Clusters } from './clusters';
 import { applyOnly, planPart } from './parts';
 import { applyWithProgress } from './progress';
@@ -29,20 +30,19 @@ export async function seeOffLeavers(
 /** The subnet of a pool that has left cannot go before its servers, which the autoscaler would make again until it is told. */
 async function emptyPools(proposal: Proposal, clusters: Clusters): Promise<boolean> {
   if ((await retireesOf(proposal, 'left')).length === 0) return false;
-  const steps = proposal.review.changes.filter(
-    ({ action, name }) => action === 'run' && /^(talos|k3s)-addons-/.test(name),
-  );
-  await applyOnly(
-    proposal,
-    steps.map(({ address }) => address),
-  );
+  await applyOnly(proposal, proposal.review.changes.map(({ address }) => address).filter(installsCharts));
   for (const departure of await retireesOf(proposal, 'left')) await clusters.seeOff(departure);
   return true;
 }
 
 /** After the apply, by which the autoscaler has learnt to make their successors. */
 export async function retire(proposal: Proposal, clusters: Clusters): Promise<void> {
-  for (const departure of await retireesOf(proposal, 'outdated')) await clusters.seeOff(departure);
+  const retirees = await retireesOf(proposal, 'outdated');
+  const podsAreBack = retirees.length > 1 ? await clusters.watchPods() : undefined;
+  for (const [index, departure] of retirees.entries()) {
+    if (index > 0) await podsAreBack?.();
+    await clusters.seeOff(departure);
+  }
 }
 
 async function retireesOf({ planner }: Proposal, which: 'left' | 'outdated'): Promise<Departure[]> {

@@ -88,6 +88,14 @@ export class Planner {
     if (JSON.stringify(state) !== before) await this.session.engine.pushState(state);
   }
 
+  /** Has every later plan replace these. */
+  async taint(addresses: readonly string[]): Promise<void> {
+    const state = await this.session.engine.pullState();
+    const instances = [...(state ? instancesIn(state) : [])].filter(([address]) => addresses.includes(address));
+    for (const [, instance] of instances) instance.status = 'tainted';
+    if (state && instances.length > 0) await this.session.engine.pushState(state);
+  }
+
   private ledger(): Ledger {
     const pages = Object.fromEntries([...this.byPlatform].map(([name, survey]) => [name, survey.page?.()]));
     return { ...ownershipOf(this.session.site), pages };

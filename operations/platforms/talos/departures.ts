@@ -6,6 +6,7 @@ import { comesTrue } from '../../../lib/waiting';
 import { allOf } from '../../../lib/wording';
 import type { Change } from '../../review/changes';
 import type { Objection } from '../../review/objection';
+import { votersIn } from '../../review/quorum';
 import { causeAt } from '../../review/things';
 import type { Departure, Judgement, Scene } from '../platform';
 import { configurationAt } from './addresses';
@@ -94,16 +95,21 @@ export class Departures {
     return this.going.filter(({ isVoter }) => !isVoter || this.survivors.length + this.successors.length > 0);
   }
 
-  /** The new control planes that can run beside those that leave. */
-  private get successors(): TalosNode[] {
+  /** The control planes that no whole deploy has made yet. One that a failed deploy has configured may still not vote. */
+  private get added(): TalosNode[] {
+    const { state, site, only } = this.scene;
     const former = formerNodes(this.cluster, this.scene);
+    const voters = votersIn(state.outputs?.voters?.value, site)[this.cluster.name];
+    const isKnown = ({ name, machine }: TalosNode): boolean =>
+      voters?.includes(name) ?? (former.has(name) || former.has(machine.renamedFrom ?? name));
+    return this.cluster.controlPlanes.filter((node) => !isKnown(node) && (only?.includes(node.name) ?? true));
+  }
+
+  /** Those of them that can run beside the ones that leave. */
+  private get successors(): TalosNode[] {
     const taken = this.going.flatMap(({ targets }) => targets.map(({ address }) => address));
-    const added = this.cluster.controlPlanes.filter(
-      ({ name, machine }) =>
-        !former.has(name) && !former.has(machine.renamedFrom ?? name) && (this.scene.only?.includes(name) ?? true),
-    );
-    const isInTheWay = added.some(({ machine }) => taken.includes(machine.address ?? ''));
-    return isInTheWay || !this.going.some(({ isVoter, api }) => isVoter && api) ? [] : added;
+    const isInTheWay = this.added.some(({ machine }) => taken.includes(machine.address ?? ''));
+    return isInTheWay || !this.going.some(({ isVoter, api }) => isVoter && api) ? [] : this.added;
   }
 
   private noteOn(leaver: Going): string {
@@ -122,6 +128,14 @@ export class Departures {
     if (voters && this.survivors.length > 0 && !this.isHeard) {
       const message = `${voters} must leave the etcd of \`${name}\`, and no other control plane answers`;
       const help = 'put talosctl on PATH, and check the way to the nodes; if they are lost, see `siteform restore`';
+      yield { reason: 'quorum', name, message, help, cause: causeAt(at) };
+    }
+    const holdsAll =
+      this.survivors.length === 0 && this.going.some(({ isVoter, machine }) => isVoter && machine?.action !== 'create');
+    if (holdsAll && this.added.length > 0 && this.successors.length === 0) {
+      const message = `the etcd of \`${name}\` would go with ${voters}, as no successor can join it first`;
+      const help =
+        'see that talosctl reaches it, and give its successor another address; if it is lost, see `siteform restore`';
       yield { reason: 'quorum', name, message, help, cause: causeAt(at) };
     }
     // The upgrade's health check takes no node that the site lacks, and it precedes any configuration.

@@ -16,6 +16,7 @@ describeAsRoot('Talos nodes that come and go', () => {
   let lab: TalosLab['lab'];
   let nodes: TalosLab['nodes'];
   let [kube, etcd, stop] = [] as unknown as [Kubernetes, Etcd, () => Promise<void>];
+  let isJoiningHeld = false;
   /** What etcd and Kubernetes had as each VM was destroyed. */
   const atDestroy: Promise<unknown>[] = [];
 
@@ -44,7 +45,7 @@ describeAsRoot('Talos nodes that come and go', () => {
     let seen = nodes.calls.length;
     stop = controlLoop(async () => {
       await runPods(kube, (node) => node?.startsWith('w-'));
-      for (const call of nodes.calls.slice(seen)) {
+      for (const call of isJoiningHeld ? [] : nodes.calls.slice(seen)) {
         seen++;
         const [verb, name] = brief([call])[0]!.split(' ');
         if (verb !== 'apply' || (await nodeNames()).includes(name)) continue;
@@ -99,7 +100,15 @@ describeAsRoot('Talos nodes that come and go', () => {
   test('a live control plane leaves after its successor has joined, and before its VM goes', async () => {
     lab.edit(vm('cp-1'), vm('cp-4'));
     expect(await noteOn('cp-1')).toContain('is drained and leaves the etcd of `home`, after `cp-4` has joined');
-    expect(await up('--allow-destroy', 'cp-1')).toEqual(['apply cp-4', 'leave cp-1']);
+    isJoiningHeld = true;
+    const waiting = await nodes.during(async () => {
+      for (let attempt = 0; attempt < 2; attempt++) {
+        const { stderr } = await lab.run('up', ['--yes', '--allow-destroy', 'cp-1', '--timeout', '1']);
+        expect(stderr).toContain('`cp-4` has not joined etcd');
+      }
+    });
+    isJoiningHeld = false;
+    expect([brief(waiting), await up('--allow-destroy', 'cp-1')]).toEqual([['apply cp-4'], ['leave cp-1']]);
     expect(await atDestroy.pop()).toEqual([['cp-2', 'cp-3', 'cp-4'].map(addressOf), ['cp-2', 'cp-3', 'cp-4', 'w-1']]);
     await lab.expectSettled();
   });
@@ -115,7 +124,13 @@ describeAsRoot('Talos nodes that come and go', () => {
 
   test('one that is rebuilt, or whose VM has vanished, joins as a new member', async () => {
     const before = await etcd.members(addressOf('cp-2'));
-    expect(await up('--rebuild', 'cp-4', '--allow-destroy', 'cp-4')).toEqual(['leave cp-4', 'apply cp-4']);
+    const flags = ['--rebuild', 'cp-4', '--allow-destroy', 'cp-4'];
+    const fault = lab.pve.fail(/^DELETE .*\/qemu\/164/, { status: 403 });
+    const failed = await nodes.during(async () =>
+      expect((await lab.run('up', ['--yes', ...flags])).stderr).toContain(`keep ${flags.join(' ')}`),
+    );
+    fault.clear();
+    expect([brief(failed), await up(...flags)]).toEqual([['leave cp-4'], ['apply cp-4']]);
     await etcd.wipe(addressOf('cp-5'));
     lab.pve.delete('cp-5');
     nodes.renew(addressOf('cp-5'));
@@ -131,5 +146,21 @@ describeAsRoot('Talos nodes that come and go', () => {
     for (const name of ['cp-2', 'cp-4']) nodes.set(addressOf(name), { down: true });
     lab.edit(vm('cp-5'), '');
     expect(await lab.refusal('up', ['--allow-destroy', 'cp-5'])).toContain('no other control plane answers');
+  });
+});
+
+describeAsRoot('the only control plane', () => {
+  test('is replaced only by a successor that can join it first', async () => {
+    const { lab, nodes } = await talosLab(['cp-1', 'w-1']);
+    try {
+      await lab.up();
+      lab.edit(vm('cp-1'), vm('cp-2'));
+      nodes.set(addressOf('cp-1'), { down: true });
+      expect(await lab.refusal('up', ['--allow-destroy', 'cp-1'])).toContain('would go with `cp-1`');
+      nodes.set(addressOf('cp-1'), { down: false });
+      expect(brief(await nodes.during(() => lab.up('--allow-destroy', 'cp-1')))).toEqual(['apply cp-2', 'leave cp-1']);
+    } finally {
+      await lab.close();
+    }
   });
 });

@@ -10,6 +10,7 @@ import { pathTo } from '../../stand-ins/talos/kubernetes';
 import { Kubernetes, schemaless } from '../../support/kubernetes';
 import { describeAsRoot, Network } from '../../support/network';
 import { Project } from '../../support/terraform';
+import { waitFor } from '../../support/tools';
 
 const SECRETS = {
   TF_VAR_volume_passphrase: 'open "sesame" {{ x }}',
@@ -78,7 +79,7 @@ describeAsRoot('shop and shop-staging', () => {
         await kube.addNode(name);
       }
       // A server that waits for its configuration is called at its public address, which Hetzner has yet to choose.
-      for (let host = 10; host < 20; host++) nodes.set(`198.51.100.${host}`, { maintenance: true });
+      for (let host = 10; host < 30; host++) nodes.set(`198.51.100.${host}`, { maintenance: true });
       stops.push(controlLoop(async () => void (await runPods(kube, Boolean))));
       const env = {
         ...nodes.toolEnv,
@@ -193,6 +194,41 @@ describeAsRoot('shop and shop-staging', () => {
     expect(await kube.get('/api/v1/namespaces/cert-manager/configmaps/cert-manager')).toBeUndefined();
     expect(parseConfig((await cluster.scaleUp()).user_data).machine.kubelet.image).toContain('v1.35.2');
     expect((await review('shop-staging')).changes).toEqual([]);
+  });
+
+  test('an outdated server waits until the pods of the last have a node again', async () => {
+    const { kube, cluster } = sites['shop-staging'];
+    const bursting = () => api.project.servers.filter(({ name }) => name.startsWith('staging-burst'));
+    await cluster.scaleUp();
+    const labels = { app: 'one-each' };
+    const containers = [{ name: 'app', image: 'app', ports: [{ containerPort: 80, hostPort: 80 }] }];
+    const template = { metadata: { labels }, spec: { nodeSelector: { 'siteform.io/pool': 'burst' }, containers } };
+    const deployments = '/apis/apps/v1/namespaces/default/deployments';
+    await kube.create(deployments, {
+      metadata: { name: 'app' },
+      spec: { replicas: 2, selector: { matchLabels: labels }, template },
+    });
+    await waitFor('the pods', async () => (await kube.get(`${deployments}/app`)).status.readyReplicas === 2);
+
+    project.edit('sites/shop-staging/hetzner.yaml', '{ max: 1 }', '{ max: 2 }, server_type: cpx42');
+    expect((await run('up', 'shop-staging', ['--yes', '--timeout', '20'])).stderr).toContain('are still pending');
+    expect(bursting()).toHaveLength(1);
+  });
+
+  test('a chart that was uninstalled by a deploy that then failed is due again when the edit is undone', async () => {
+    const files = ['talos', 'hetzner'].map((stem) => `sites/shop-staging/${stem}.yaml`);
+    const before = files.map((file) => project.read(file));
+    project.append(files[0]!, '    hcloud_csi: null\n');
+    project.edit(files[1]!, 'count: 1, server_type: cpx22', 'count: 1, server_type: cpx32');
+    api.failOn('POST /servers/{id}/actions/shutdown');
+    expect(await run('up', 'shop-staging', ['--yes', '--no-verify'])).toMatchObject({
+      exitCode: 1,
+      stdout: expect.stringContaining('uninstalling kube-system/hcloud-csi'),
+    });
+    files.forEach((file, index) => project.write(file, before[index]!));
+    expect((await review('shop-staging')).changes).toContainEqual(
+      expect.objectContaining({ action: 'run', name: 'talos-addons-main' }),
+    );
   });
 
   test('an autoscaled pool leaves the site, and its servers before its subnet', async () => {

@@ -6,6 +6,8 @@ import { find, type Thing } from './project';
 
 /** What the autoscaler, the controller and the CSI driver do in a project, from the values and Secrets that they were given. */
 export class ClusterAtWork {
+  private made = 0;
+
   constructor(
     private readonly api: HetznerApi,
     private readonly kube: Kubernetes,
@@ -41,7 +43,7 @@ export class ClusterAtWork {
       firewalls: env.HCLOUD_FIREWALL ? [{ firewall: find(project.firewalls, env.HCLOUD_FIREWALL).id }] : [],
       start_after_create: false,
     });
-    const ip = config.subnetIPRange.replace(/0\/24$/, '1');
+    const ip = config.subnetIPRange.replace(/0\/24$/, String(++this.made));
     const network = find(project.networks, env.HCLOUD_NETWORK).id;
     this.api.call(`POST /servers/${server.id}/actions/attach_to_network`, {
       network,

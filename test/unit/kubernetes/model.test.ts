@@ -57,6 +57,15 @@ describe("an autoscaled pool's group", () => {
     expect(new Set([groupAfter(), ...edits.map((edit) => groupAfter(edit))]).size).toBe(edits.length + 1);
   });
 
+  test("and with the address of its endpoint's load balancer", () => {
+    const behind = (ip: string) =>
+      groupAfter(
+        talos('floating_ip: api', 'load_balancer: api'),
+        hetzner('', `load_balancers: { api: { location: nbg1, ip: ${ip} } }`),
+      );
+    expect(behind('10.0.0.50')).not.toBe(behind('10.0.0.51'));
+  });
+
   test('and with nothing else', () => {
     expect(
       groupAfter(

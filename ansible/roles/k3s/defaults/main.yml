@@ -23,3 +23,4 @@ k3s_drain_timeout: 300
 k3s_snapshot_name: on-demand
 k3s_snapshot_folder: ''
 k3s_snapshot_fetch: ''
+k3s_awaits_controller: false

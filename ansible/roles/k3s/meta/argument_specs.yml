@@ -31,6 +31,7 @@ argument_specs:
       k3s_tls_sans: { description: More names and addresses for the API's certificate., type: list, elements: str, default: [] }
       k3s_labels: { description: The node's labels., type: dict, default: {} }
       k3s_taints: { description: "The node's taints, as key[=value]:Effect.", type: list, elements: str, default: [] }
+      k3s_awaits_controller: { description: Whether a cloud controller is installed only after the nodes., type: bool, default: false }
       k3s_packages: { description: Packages to install., type: list, elements: str, default: [] }
       k3s_kernel_modules: { description: Kernel modules to load., type: list, elements: str, default: [overlay, br_netfilter] }
       k3s_sysctl:
