@@ -5,7 +5,9 @@ const LONG = [
   'k3s/upkeep',
   'gpu/compose',
   'gpu/gpu-lab',
+  'hetzner/pools',
   'linstor/role',
+  'proxmox/csi',
   'pve-host/prepare',
 ].map((name) => `**/test/system/${name}.test.ts`);
 
