@@ -33,7 +33,7 @@ export async function addProxmoxHosts(
   return Promise.all([...pve.nodes.keys()].map((name) => addProxmoxHost(network, pve, name, options[name])));
 }
 
-/** A Debian host that plays a node: it has `pvesh`, `pvesm`, `pveam` and boot tools, and the API sees its snippets. */
+/** A Debian host that plays a node: it has `pvesh`, `pvesm`, `pveam` and boot tools, and the API sees its files. */
 export async function addProxmoxHost(
   network: Network,
   pve: Proxmox,
@@ -43,6 +43,7 @@ export async function addProxmoxHost(
   const node = pve.nodes.get(name)!;
   const host = await network.addHost({ name, address: node.address, debian: pve.version === 9 ? 13 : 12, ...options });
   node.root = join(network.dir, 'hosts', name, 'upper');
+  node.removeFile = async (path) => void (await host.run(`rm -f '${path.replaceAll("'", "'\\''")}'`));
   await host.listen(localApi(pve), 85);
   await host.copy(join(ROOT, 'test/stand-ins/proxmox/host'), HOST_STATE);
   await host.run(setUp(pve, node, options));

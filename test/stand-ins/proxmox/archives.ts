@@ -4,7 +4,7 @@ import { die } from './errors';
 import { checkUnlocked } from './guest';
 import { parseProperties, type Properties } from './properties';
 import type { Request } from './request';
-import { storageOf } from './storages';
+import { type Storage, storageOf } from './storages';
 
 /** Backups as storages hold them, after PVE::VZDump and PVE::Storage. */
 
@@ -16,11 +16,19 @@ export interface Archive {
   notes?: string;
   verification?: { state: 'ok' | 'failed' };
   backup: Backup;
+  /** The fingerprint of the key that it is encrypted with, as a listing shows it, and the key's secret part. */
+  encrypted?: string;
+  key?: string;
+  /** As for a volume. */
+  strandedAt?: string;
 }
+
+const keyOf = ({ secrets }: Storage): string | undefined => JSON.parse(secrets['encryption-key'] ?? '{}').data;
 
 /** Of the kinds of retention, only `keep-last` is played. */
 export function dump(cluster: Cluster, guest: Guest, params: Properties) {
-  const { id, type, shared, options } = cluster.storages.on(guest.node, params.storage ?? 'local', 'backup');
+  const storage = cluster.storages.on(guest.node, params.storage ?? 'local', 'backup');
+  const { id, type, shared, options } = storage;
   checkUnlocked(guest);
   // A name has the second in it, and a real backup takes longer than one.
   const ctime = Math.max(Math.floor(Date.now() / 1000), (cluster.archives.at(-1)?.ctime ?? 0) + 1);
@@ -33,6 +41,7 @@ export function dump(cluster: Cluster, guest: Guest, params: Properties) {
     ctime,
     notes: params['notes-template']?.replaceAll('{{guestname}}', guest.config.name ?? guest.config.hostname!),
     backup: backUp(cluster, guest),
+    ...(keyOf(storage) !== undefined && { key: keyOf(storage), encrypted: options['encryption-key'] }),
   };
   cluster.archives.push(archive);
 
@@ -44,7 +53,9 @@ export function dump(cluster: Cluster, guest: Guest, params: Properties) {
 }
 
 export function archivesOn({ archives }: Cluster, node: string, storage: string) {
-  return archives.filter((each) => storageOf(each.volid) === storage && (each.node ?? node) === node);
+  return archives.filter(
+    (each) => storageOf(each.volid) === storage && (each.node ?? node) === node && !each.strandedAt,
+  );
 }
 
 export function mayRead(request: Request, { volid, backup }: Archive) {
@@ -57,10 +68,15 @@ export function mayRead(request: Request, { volid, backup }: Archive) {
 
 export function archiveIn(request: Request, volid: string) {
   const { cluster, node } = request;
-  const { id } = cluster.storages.on(node.name, storageOf(volid));
+  const storage = cluster.storages.on(node.name, storageOf(volid));
+  const { id } = storage;
   const archive = archivesOn(cluster, node.name, id).find((each) => each.volid === volid);
   if (!archive) die(`volume '${volid}' does not exist`);
   if (!mayRead(request, archive)) request.need(`/storage/${id}`, 'Datastore.Allocate');
+  if (archive.key !== undefined && archive.key !== keyOf(storage)) {
+    const fault = keyOf(storage) === undefined ? 'missing' : 'wrong';
+    die(`proxmox-backup-client failed: Error: ${fault} key - manifest was created with key ${archive.encrypted}`);
+  }
   return archive;
 }
 

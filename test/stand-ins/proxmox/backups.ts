@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { renewIdentity } from './clone';
 import type { Cluster, Guest } from './cluster';
 import { die } from './errors';
+import { copyFirewall, type FirewallFile } from './firewall/files';
 import * as guests from './guest';
 import { parseSize, type Properties } from './properties';
 import { storageOf, type Volume } from './storages';
@@ -11,6 +12,7 @@ import { storageOf, type Volume } from './storages';
 export interface Backup extends Pick<Guest, 'vmid' | 'type' | 'node' | 'config' | 'hasAgent' | 'createdWith'> {
   /** By slot. */
   volumes: Record<string, Volume>;
+  firewall?: FirewallFile;
 }
 
 export interface RestoreOptions {
@@ -35,7 +37,16 @@ export function backUp(cluster: Cluster, guest: Guest): Backup {
     .filter(({ slot, disk }) => !slot.startsWith('unused') && isBackedUp(slot, disk))
     .map(({ slot, volume }) => [slot, { ...volume }]);
   const contents = { config: Object.fromEntries(settings), volumes: Object.fromEntries(volumes) };
-  return { vmid, type, node, hasAgent, createdWith, ...contents };
+  const firewall = cluster.guestFirewalls.get(vmid);
+  return {
+    vmid,
+    type,
+    node,
+    hasAgent,
+    createdWith,
+    ...contents,
+    ...(firewall && { firewall: copyFirewall(firewall) }),
+  };
 }
 
 export function restore(
@@ -68,10 +79,13 @@ export function restore(
     }
   }
   // A VM's restore ends with a search for the volumes that bear its VMID.
-  const strays = type === 'qemu' ? cluster.storages.volumes.filter((each) => each.vmid === vmid) : [];
+  const strays =
+    type === 'qemu' ? cluster.storages.volumes.filter((each) => each.vmid === vmid && !each.strandedAt) : [];
   for (const { volid, node = guest.node } of strays) if (node === guest.node) guests.keepAsUnused(guest, volid);
   if (guest.config.vmgenid) guest.config.vmgenid = randomUUID();
   if (unique) renewIdentity(cluster, guest);
+  // A backup without a firewall file leaves the present one in place.
+  if (backup.firewall) cluster.guestFirewalls.set(vmid, copyFirewall(backup.firewall));
   cluster.guests.set(vmid, guest);
   return guest;
 }

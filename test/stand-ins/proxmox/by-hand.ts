@@ -129,6 +129,14 @@ export class AdministeredCluster extends Cluster {
     if (wasRunning) start(this, guest);
   }
 
+  /** Edits a node's network and does not apply it. Without `settings`, the draft has a new bridge `vmbr99`. */
+  leaveDraft(node: string, settings: Record<string, unknown> = { iface: 'vmbr99', type: 'bridge', autostart: 1 }) {
+    const { draft, interfaces } = this.node(node);
+    if (String(settings.iface) in (draft ?? interfaces))
+      this.call('PUT', `/nodes/${node}/network/${settings.iface}`, settings);
+    else this.call('POST', `/nodes/${node}/network`, settings);
+  }
+
   lock(key: Key, reason = 'backup') {
     this.guest(key).config.lock = reason;
   }

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Cluster, Guest, GuestType } from './cluster';
 import { die } from './errors';
+import { copyFirewall } from './firewall/files';
 import * as guests from './guest';
 import { MiB, parseProperties, printProperties, printSize } from './properties';
 import type { Request } from './request';
@@ -44,6 +45,9 @@ export function cloneGuest(request: Request, type: GuestType) {
     disks.map(({ slot }) => slot),
   );
   cluster.guests.set(clone.vmid, clone);
+  const firewall = cluster.guestFirewalls.get(source.vmid);
+  if (firewall) cluster.guestFirewalls.set(clone.vmid, copyFirewall(firewall));
+  else cluster.guestFirewalls.delete(clone.vmid);
   return request.task(guests.taskName(source, 'clone'), clone.vmid, {
     after: cluster.storages.lockForCopy(clone.node, full ? targets : []),
     run() {

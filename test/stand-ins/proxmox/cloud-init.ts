@@ -7,12 +7,13 @@ import { isOn, parseProperties, splitList } from './properties';
 
 export const macOf = (nic: string) => /(\w\w:){5}\w\w/.exec(nic)![0].toLowerCase();
 
-function userData({ name, searchdomain, ciuser, sshkeys, ciupgrade = '1' }: Guest['config']) {
+function userData({ name, searchdomain, ciuser, cipassword, sshkeys, ciupgrade = '1' }: Guest['config']) {
   return `#cloud-config\n${stringify({
     hostname: name,
     manage_etc_hosts: true,
     fqdn: searchdomain ? `${name}.${searchdomain}` : name,
     user: ciuser,
+    password: cipassword,
     ssh_authorized_keys: sshkeys && decodeURIComponent(sshkeys).trim().split('\n'),
     chpasswd: { expire: false },
     users: ['default'],

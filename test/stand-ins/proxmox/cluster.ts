@@ -5,6 +5,8 @@ import { Access } from './access';
 import type { Archive } from './archives';
 import type { ClusterDescription, NodeDescription } from './description';
 import { ApiError, die } from './errors';
+import { emptyFirewall, type FirewallFile } from './firewall/files';
+import { bridgesIn, installedInterfaces, type Interfaces } from './network';
 import type { Properties } from './properties';
 import { type StoragePlugin, Storages } from './storages';
 import { Tasks } from './tasks';
@@ -14,8 +16,17 @@ export interface Node extends Required<NodeDescription> {
   online: boolean;
   /** That of its own certificate. */
   fingerprint: string;
-  /** Where the files of a real host that plays this node can be read. Its snippets then count. */
+  /** Where the files of a real host that plays this node can be read. Its snippets, images and ISOs then count. */
   root?: string;
+  /** Deletes a file on that host. */
+  removeFile?: (path: string) => Promise<void>;
+  /** The bridges that are up, and so can serve guests. */
+  bridges: string[];
+  /** All of its network, as last applied. */
+  interfaces: Interfaces;
+  /** interfaces.new, if there is one. */
+  draft?: Interfaces;
+  firewall: FirewallFile;
 }
 
 /** A node's cards. They are in no IOMMU group if the host that plays it has booted without an IOMMU. */
@@ -112,6 +123,13 @@ export class Cluster extends EventEmitter {
   readonly shutdowns: number[] = [];
   /** The same for starts, with reboots and resets. */
   readonly boots: number[] = [];
+  /** Each node whose address, gateway or port a network reload took away, in order. It answers all the same. */
+  readonly lockouts: string[] = [];
+  readonly firewall = emptyFirewall();
+  /** By VMID. There is none for a guest without options, rules and sets. */
+  readonly guestFirewalls = new Map<number, FirewallFile>();
+  /** The true checksum of a download, by URL. For any other URL, every checksum is right. */
+  readonly checksums: Record<string, string> = {};
   readonly backupJobs = new Map<string, Properties>();
   /** The backups on all storages, the oldest first. */
   archives: Archive[] = [];
@@ -131,7 +149,11 @@ export class Cluster extends EventEmitter {
     this.leases = { ...description.leases };
     for (const [name, node] of Object.entries(structuredClone(description.nodes))) {
       const defaults = { threads: 16, memoryMb: 65536, bridges: ['vmbr0'], pci: [], usb: [], paths: [] };
-      this.nodes.set(name, { ...defaults, ...node, name, online: true, fingerprint: newFingerprint() });
+      const links = { ports: ['eno1', 'eno2'], vlanAware: true, interfaces: {} };
+      const described = { ...defaults, ...links, zfsPools: [], thinPools: [], ...node };
+      const interfaces = installedInterfaces(described);
+      const state = { online: true, fingerprint: newFingerprint(), firewall: emptyFirewall() };
+      this.nodes.set(name, { ...described, ...state, name, interfaces, bridges: bridgesIn(interfaces) });
     }
   }
 

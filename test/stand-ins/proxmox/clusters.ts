@@ -1,4 +1,4 @@
-import type { ClusterDescription, PciDevice } from './description';
+import type { ClusterDescription, NodeDescription, PciDevice } from './description';
 
 /** Clusters that fit the example sites, with their hosts already prepared. */
 
@@ -111,6 +111,31 @@ const proxmoxTalos: ClusterDescription = {
 };
 
 export const clusters = { minimal, homelab, gpuLab, k3sHa, proxmoxTalos };
+
+/** What the installer leaves, on ext4 or ZFS: its two storages, and a `vmbr0` that is not VLAN-aware. One node stands alone. */
+export function freshlyInstalled(
+  nodes: Record<string, string | NodeDescription>,
+  { disks = 'lvm', ...more }: Partial<ClusterDescription> & { disks?: 'lvm' | 'zfs' } = {},
+): ClusterDescription {
+  const described = Object.entries(nodes).map(([name, node]) => [
+    name,
+    { vlanAware: false, ...(typeof node === 'string' ? { address: node } : node) },
+  ]);
+  const content = ['iso', 'vztmpl', 'backup', ...(more.version === 8 ? [] : ['import'])];
+  const guests: ClusterDescription['storages'] =
+    disks === 'zfs'
+      ? { 'local-zfs': { type: 'zfspool', sizeGb: 900, options: { sparse: '1' } } }
+      : { 'local-lvm': { type: 'lvmthin' } };
+  const storages: ClusterDescription['storages'] = { local: { type: 'dir', content }, ...guests, ...more.storages };
+  return { ...more, nodes: Object.fromEntries(described), storages };
+}
+
+/** For the sites `office` and `two-hosts`. */
+export const fresh = {
+  office: freshlyInstalled({ ash: '10.20.0.11', elm: '10.20.0.12', oak: '10.20.0.13' }, { disks: 'zfs' }),
+  edge: freshlyInstalled({ edge: '192.168.5.2' }),
+  store: freshlyInstalled({ store: '192.168.5.3' }),
+};
 
 /** The same cluster before any step has run: Proxmox's own content types, and no container template or LINSTOR. */
 export function unprepared(cluster: ClusterDescription): ClusterDescription {

@@ -27,6 +27,16 @@ export interface NodeDescription {
   memoryMb?: number;
   /** @default ['vmbr0'] */
   bridges?: string[];
+  /** The physical ports. The first bridge has the first, and the node's address in a /24. @default ['eno1', 'eno2'] */
+  ports?: string[];
+  /** Whether `bridges` are. @default true */
+  vlanAware?: boolean;
+  /** More interfaces, or others in place of those above, as the API takes them: `{ bond0: { type: 'bond', slaves } }`. */
+  interfaces?: Record<string, Record<string, string>>;
+  /** ZFS pools and datasets, such as `tank/guests`, besides those of the described storages. */
+  zfsPools?: string[];
+  /** The same for LVM's thin pools, as `group/pool`. */
+  thinPools?: string[];
   /** One entry for each function. */
   pci?: PciDevice[];
   /** `vendor:product` of each USB device. */
@@ -56,4 +66,6 @@ export interface StorageDescription {
   nodes?: string[];
   /** @default 2000 */
   sizeGb?: number;
+  /** More of its entry in storage.cfg, such as `server`. */
+  options?: Record<string, string>;
 }

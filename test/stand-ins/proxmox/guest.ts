@@ -34,7 +34,8 @@ export function disksOf({ type, config }: Pick<Guest, 'type' | 'config'>) {
 /** The disks that are volumes, whichever guest they are named after: no ISO, host disk or bind mount. */
 export function volumesOf(cluster: Cluster, guest: Pick<Guest, 'type' | 'config' | 'node'>) {
   return disksOf(guest).flatMap(({ slot, disk }) => {
-    const volume = /^[^/]+:/.test(disk.file) ? cluster.storages.find(guest.node, disk.file) : undefined;
+    const isDefined = /^[^/]+:/.test(disk.file) && cluster.storages.byId.has(storageOf(disk.file));
+    const volume = isDefined ? cluster.storages.find(guest.node, disk.file) : undefined;
     return volume?.vmid ? [{ slot, disk, volume }] : [];
   });
 }
@@ -160,6 +161,19 @@ export function removeGuest(cluster: Cluster, guest: Guest) {
     for (const volume of volumes) cluster.storages.free(volume);
   }
   cluster.guests.delete(guest.vmid);
+  cluster.guestFirewalls.delete(guest.vmid);
+}
+
+/** Makes a template of a guest, and base images of its disks. */
+export function convertToTemplate(cluster: Cluster, guest: Guest) {
+  for (const { slot, disk, volume } of ownDisks(cluster, guest)) {
+    volume.volid = volume.volid.replace(
+      /(vm|subvol)(-\d+-disk)/,
+      (_, kind, rest) => `${kind === 'vm' ? 'base' : 'basevol'}${rest}`,
+    );
+    guest.config[slot] = printDisk({ ...disk, file: volume.volid });
+  }
+  guest.config.template = '1';
 }
 
 /** Moves a guest with its local disks. A replication job to the new node turns round. */

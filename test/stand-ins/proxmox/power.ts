@@ -20,8 +20,10 @@ export function start(cluster: Cluster, guest: Guest) {
     else if (disk.file.includes(':') && !slot.startsWith('unused')) cluster.storages.volume(node.name, disk.file);
   }
   for (const [, nic] of slots(guest, 'net')) {
-    const { bridge } = parseProperties(nic);
+    const { bridge, trunks } = parseProperties(nic);
     if (bridge && !node.bridges.includes(bridge)) die(`bridge '${bridge}' does not exist`);
+    if (bridge && trunks && !node.interfaces[bridge]?.bridge_vlan_aware)
+      die('vlan aware feature need to be enabled to use trunks');
   }
   if (guest.type === 'qemu') prepareVm(cluster, node, guest);
   guest.status = 'running';

@@ -5,6 +5,7 @@ import { AdministeredCluster } from './by-hand';
 import type { ClusterDescription } from './description';
 import { ApiError, explain } from './errors';
 import { Fault, type Occurrences } from './faults';
+import { admits, type Question } from './firewall/evaluate';
 import { ownDisks } from './guest';
 import { dispatch } from './router';
 import { type Call, Front } from './server';
@@ -96,6 +97,11 @@ export class Proxmox extends AdministeredCluster {
     return Object.fromEntries(ownDisks(this, this.guest(guest)).map(({ slot, volume }) => [slot, volume]));
   }
 
+  /** Whether the firewall would let a new connection through. The stand-in itself never drops one. */
+  admits(question: Question) {
+    return admits(this, question);
+  }
+
   /** The logged requests that could have changed something. */
   writes() {
     const harmless = /^GET |\/access\/ticket$|\/agent\/ping$/;
@@ -134,7 +140,7 @@ export class Proxmox extends AdministeredCluster {
   /** A call by root on a node, as `pvesh` makes it. It is logged, and can be told to fail, like any other. */
   answerLocally(method: string, path: string, params: URLSearchParams) {
     return this.answer({ method, path, params, headers: {} }, ROOT).then(
-      (data) => ({ data }),
+      ({ data }) => ({ data }),
       (error) => ({ error: explain(error) }),
     );
   }
@@ -168,10 +174,11 @@ export class Proxmox extends AdministeredCluster {
     try {
       for (const fault of this.faults) await fault.strike(request);
       request.who = who ?? (request.line === 'POST /access/ticket' ? '' : this.access.authenticate(method, headers));
-      const data = dispatch(this, request.who, method, path, params);
+      const attributes = {};
+      const data = dispatch(this, request.who, method, path, params, attributes);
       request.status = 200;
       this.emit('answer', request);
-      return data;
+      return { ...attributes, data };
     } catch (error) {
       Object.assign(request, { status: (error as ApiError).status, error: explain(error as ApiError) });
       throw error;

@@ -16,6 +16,8 @@ export class Request {
     readonly params: Properties,
     /** The parameters that are arrays. */
     readonly arrays: Record<string, string[]>,
+    /** What the answer has beside `data`. */
+    readonly attributes: Record<string, unknown> = {},
   ) {}
 
   /** Root's own tokens do not count. */

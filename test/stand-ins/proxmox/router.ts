@@ -1,17 +1,22 @@
 import { accessRoutes } from './api/access';
 import { backupJobRoutes } from './api/backup-jobs';
+import { containerMigrationRoutes } from './api/container-migration';
 import { containerRoutes } from './api/containers';
 import { diskRoutes } from './api/disks';
+import { downloadRoutes } from './api/downloads';
+import { firewallRoutes } from './api/firewall';
 import { guestRoutes } from './api/guests';
 import { haRoutes } from './api/ha';
 import { haRuleRoutes } from './api/ha-rules';
 import { mappingRoutes } from './api/mappings';
+import { networkRoutes } from './api/network';
 import { nodeRoutes } from './api/nodes';
 import { poolRoutes } from './api/pools';
 import { powerRoutes } from './api/power';
 import { replicationRoutes } from './api/replication';
 import { snapshotRoutes } from './api/snapshots';
 import { storageRoutes } from './api/storage';
+import { storageDefinitionRoutes } from './api/storage-definitions';
 import { vmRoutes } from './api/vms';
 import type { Cluster } from './cluster';
 import { ApiError, badParameter, die, MISSING_PROPERTY, UNKNOWN_PROPERTY } from './errors';
@@ -22,26 +27,37 @@ import { checkAgainstSpec } from './spec';
 export const routes: Route[] = [
   accessRoutes,
   backupJobRoutes,
+  containerMigrationRoutes,
   containerRoutes,
   diskRoutes,
+  downloadRoutes,
+  firewallRoutes,
   guestRoutes,
   haRoutes,
   haRuleRoutes,
   mappingRoutes,
+  networkRoutes,
   nodeRoutes,
   poolRoutes,
   powerRoutes,
   replicationRoutes,
   snapshotRoutes,
+  storageDefinitionRoutes,
   storageRoutes,
   vmRoutes,
 ].flat();
 
-// A volume's id has slashes in it, and so takes the rest of the path.
+// A volume's id and a network have slashes in them, and so take the rest of the path.
 const patterns = routes.map(({ path }) => {
-  const source = path.replace(/\{(\w+)\}/g, (_, name) => `(?<${name}>${name === 'volume' ? '.+' : '[^/]+'})`);
+  const source = path.replace(
+    /\{(\w+)\}/g,
+    (_, name) => `(?<${name}>${name === 'volume' || name === 'cidr' ? '.+' : '[^/]+'})`,
+  );
   return new RegExp(`^${source}$`);
 });
+
+/** These name a node, but the one that is asked answers them itself. */
+const NOT_PASSED_ON = /\{vmid\}\/firewall\/(rules|ipset|aliases)/;
 
 export function declaredParameters({ parameters }: Route, version: number) {
   return words(parameters).flatMap((word) => {
@@ -73,7 +89,14 @@ function readParameters(route: Route, version: number, given: URLSearchParams, p
 }
 
 /** Checks one call and runs its handler. `path` is below /api2/json, and still percent-encoded. */
-export function dispatch(cluster: Cluster, who: string, method: string, path: string, given: URLSearchParams) {
+export function dispatch(
+  cluster: Cluster,
+  who: string,
+  method: string,
+  path: string,
+  given: URLSearchParams,
+  attributes = {},
+) {
   const index = routes.findIndex((route, index) => route.method === method && patterns[index]!.test(path));
   const route = routes[index];
   if (!route || (cluster.version === 8 && path.startsWith('/cluster/ha/rules'))) {
@@ -83,7 +106,7 @@ export function dispatch(cluster: Cluster, who: string, method: string, path: st
   const variables = Object.fromEntries(groups.map(([name, value]) => [name, decodeURIComponent(value)]));
   const { params, arrays } = readParameters(route, cluster.version, given, variables);
   checkAgainstSpec(cluster.version, route, { ...variables, ...params, ...arrays });
-  if (variables.node) cluster.node(variables.node);
+  if (variables.node && !NOT_PASSED_ON.test(route.path)) cluster.node(variables.node);
   if (!cluster.quorate && method !== 'GET' && path !== '/access/ticket') die('cluster not ready - no quorum?');
-  return route.handle(new Request(cluster, who, variables, params, arrays)) ?? null;
+  return route.handle(new Request(cluster, who, variables, params, arrays, attributes)) ?? null;
 }

@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer, type Server } from 'node:https';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { ApiError } from './errors';
 
@@ -23,10 +23,10 @@ export class Front {
 
   constructor(
     addresses: string[],
-    private readonly answer: (call: Call) => Promise<unknown>,
+    private readonly answer: (call: Call) => Promise<{ data: unknown }>,
   ) {
     const names = ['127.0.0.1', ...addresses].map((address) => `IP:${address}`).join(',');
-    const command = 'req -x509 -nodes -days 2 -subj /CN=proxmox -newkey ec -pkeyopt ec_paramgen_curve:P-256';
+    const command = `req -x509 -nodes -days 2 -subj /CN=${basename(this.folder)} -newkey ec -pkeyopt ec_paramgen_curve:P-256`;
     const files = ['-keyout', 'key.pem', '-out', this.certificateFile, '-addext', `subjectAltName=${names}`];
     execFileSync('openssl', [...command.split(' '), ...files], { cwd: this.folder, stdio: 'pipe' });
   }
@@ -48,8 +48,8 @@ export class Front {
   private async serve(request: IncomingMessage, response: ServerResponse) {
     const headers = { 'content-type': 'application/json;charset=UTF-8' };
     try {
-      const data = await this.answer(await readCall(request));
-      response.writeHead(200, headers).end(JSON.stringify({ data }));
+      const body = await this.answer(await readCall(request));
+      response.writeHead(200, headers).end(JSON.stringify(body));
     } catch (error) {
       const { status, message, errors } =
         error instanceof ApiError ? error : new ApiError(599, `fault in the stand-in: ${(error as Error).stack}`);

@@ -2,7 +2,7 @@ import { apiSpec } from '../../support/tools';
 import { ApiError, badParameter, MISSING_PROPERTY, UNKNOWN_PROPERTY } from './errors';
 import { parseProperties, words } from './properties';
 import type { Route } from './request';
-import { DRBD_OPTIONS } from './storages';
+import { DRBD_OPTIONS } from './storage-types';
 
 interface Schema {
   type?: string;
@@ -25,6 +25,9 @@ const spec = apiSpec('proxmox-api.json');
 /** Whether requests are also held against Proxmox's own schema, from the folder that API_SPECS names. */
 export const hasSpec = spec !== undefined;
 
+/** The file leaves out the calls that search for storage. */
+export const isSpecified = ({ path }: Route) => !path.includes('/scan/');
+
 /** The parameters of a call by the schema, or nothing if that version has no such call. */
 export function specParameters(version: number, route: Route) {
   const schemas = publishedParameters(version, route);
@@ -43,7 +46,7 @@ function publishedParameters(version: number, { method, path }: Route): Record<s
 }
 
 export function checkAgainstSpec(version: number, route: Route, values: Record<string, string | string[]>) {
-  if (!hasSpec) return;
+  if (!hasSpec || !isSpecified(route)) return;
   const schemas = specParameters(version, route);
   if (!schemas) throw new ApiError(501, `Method '${route.method} ${route.path}' not implemented`);
   const found = objectProblem(schemas, values);

@@ -1,9 +1,10 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import type { Cluster } from './cluster';
+import type { Cluster, Node } from './cluster';
 import type { StorageDescription } from './description';
 import { ApiError, die } from './errors';
-import { GiB, KiB, MiB, type Properties } from './properties';
+import { describeFile, filesOnHost } from './host-files';
+import { GiB, KiB, type Properties, words } from './properties';
+import { STORAGE_TYPES, usualOptions } from './storage-types';
 
 export interface Storage {
   id: string;
@@ -14,6 +15,8 @@ export interface Storage {
   sizeGb: number;
   /** The rest of its entry in storage.cfg, such as `path` or `disable`. */
   options: Properties;
+  /** What lies in /etc/pve/priv, and goes with the entry: `password`, `encryption-key`. */
+  secrets: Properties;
 }
 
 export interface Volume {
@@ -32,6 +35,12 @@ export interface Volume {
   source?: string;
   /** A snippet's text. */
   text?: string;
+  /** The checksum that it was downloaded with. */
+  checksum?: string;
+  /** Where it lies, if it is a file on a real host. */
+  path?: string;
+  /** Set while no storage is defined for the place where it lies. It names that place. */
+  strandedAt?: string;
 }
 
 /** Stands for a third-party plugin, such as LINSTOR's. What it throws fails the call. */
@@ -42,29 +51,75 @@ export interface StoragePlugin {
   free(config: Properties, volume: string): void;
 }
 
-export const DRBD_OPTIONS = 'resourcegroup controller preferlocal statuscache exactsize allowtwoprimaries';
 const FILE_BASED = ['dir', 'nfs', 'cifs', 'cephfs'];
 const SHARED = ['nfs', 'cifs', 'cephfs', 'rbd', 'drbd', 'pbs'];
 const THICK = ['lvm'];
-export const FILE_CONTENT = ['iso', 'vztmpl', 'import', 'snippets', 'backup'];
 
 export const storageOf = (volid: string) => volid.split(':')[0]!;
 export const isFileBased = (storage: Pick<Storage, 'type'>) => FILE_BASED.includes(storage.type);
 
-/** The storages and what lies on them. */
+export function newStorage(id: string, type: string, content: string[]): Storage {
+  return { id, type, content, shared: SHARED.includes(type), sizeGb: 2000, options: {}, secrets: {} };
+}
+
+/** With those above them. */
+export function datasetsOf({ zfsPools }: Node) {
+  const above = (name: string) => name.split('/').map((_, index, parts) => parts.slice(0, index + 1).join('/'));
+  return [...new Set(zfsPools.flatMap(above))].sort();
+}
+
+function placeOf({ id, type, options }: Storage) {
+  const keys = words(STORAGE_TYPES[type]!.target);
+  return [type, ...(keys.length ? keys.flatMap((key) => options[key] ?? []) : [id])].join(' ');
+}
+
+/** The storages and what lies on them. Two that are defined for one place at once do not share it. */
 export class Storages {
   readonly byId = new Map<string, Storage>();
   volumes: Volume[] = [];
+  /** The NFS, CIFS and backup servers that do not answer. */
+  readonly offlineServers = new Set<string>();
   private readonly locked = new Set<string>();
 
   constructor(private readonly cluster: Cluster) {}
 
-  add(id: string, { type, content = ['images', 'rootdir'], nodes, sizeGb = 2000 }: StorageDescription) {
-    const path = id === 'local' ? '/var/lib/vz' : `/mnt/pve/${id}`;
-    const options: Properties = isFileBased({ type }) ? { path } : {};
-    const storage = { id, type, content: [...content], nodes, shared: SHARED.includes(type), sizeGb, options };
-    this.byId.set(id, storage);
+  /** Defines a storage, and gives its nodes the pool that it needs. */
+  add(id: string, { type, content = ['images', 'rootdir'], nodes, sizeGb = 2000, ...more }: StorageDescription) {
+    const options = { ...usualOptions(id, type), ...more.options };
+    const storage: Storage = { ...newStorage(id, type, [...content]), nodes, sizeGb, options };
+    for (const node of [...this.cluster.nodes.values()].filter(({ name }) => this.isOn(storage, name))) {
+      if (type === 'zfspool') node.zfsPools = [...new Set([...node.zfsPools, options.pool!])];
+      if (type === 'lvmthin')
+        node.thinPools = [...new Set([...node.thinPools, `${options.vgname}/${options.thinpool}`])];
+    }
+    return this.define(storage);
+  }
+
+  /** What was left at its place comes back, under its name. */
+  define(storage: Storage) {
+    this.byId.set(storage.id, storage);
+    for (const each of [...this.volumes, ...this.cluster.archives]) {
+      if (each.strandedAt !== placeOf(storage)) continue;
+      each.volid = each.volid.replace(/^[^:]+/, storage.id);
+      delete each.strandedAt;
+    }
     return storage;
+  }
+
+  /** Its volumes and backups stay where they are, out of the cluster's sight. */
+  release(storage: Storage) {
+    for (const each of [...this.volumes, ...this.cluster.archives])
+      if (storageOf(each.volid) === storage.id) each.strandedAt ??= placeOf(storage);
+  }
+
+  /** Why a node cannot activate it. Of a ZFS dataset, only the pool is looked for. */
+  obstacle(name: string, { id, type, options }: Storage) {
+    const node = this.cluster.nodes.get(name)!;
+    const [pool, thinPool] = [options.pool?.split('/')[0], `${options.vgname}/${options.thinpool}`];
+    if (type === 'zfspool' && !datasetsOf(node).includes(pool!))
+      return `could not activate storage '${id}', zfs error: cannot import '${pool}': no such pool available`;
+    if (type === 'lvmthin' && !node.thinPools.includes(thinPool)) return `no such logical volume ${thinPool}`;
+    return this.offlineServers.has(options.server!) ? `storage '${id}' is not online` : undefined;
   }
 
   get(id: string) {
@@ -82,12 +137,20 @@ export class Storages {
     if (!this.isOn(storage, node)) die(`storage '${id}' is not available on node '${node}'`);
     if (content && !storage.content.includes(content))
       die(`storage '${id}' does not support content-type '${content}'`);
+    const obstacle = this.obstacle(node, storage);
+    if (obstacle) die(obstacle);
     return storage;
   }
 
   list(node: string, id: string) {
-    const here = this.volumes.filter((volume) => storageOf(volume.volid) === id && (volume.node ?? node) === node);
-    return [...here, ...this.snippetsOnHost(node, this.get(id))];
+    const storage = this.get(id);
+    const here = this.volumes.filter(
+      (each) => storageOf(each.volid) === id && (each.node ?? node) === node && !each.strandedAt,
+    );
+    const hosts = [...this.cluster.nodes.values()].filter(({ name }) => storage.shared || name === node);
+    for (const file of hosts.flatMap((host) => filesOnHost(host, storage)))
+      if (!here.some(({ volid }) => volid === file.volid)) here.push(file);
+    return here;
   }
 
   find(node: string, volid: string) {
@@ -106,9 +169,7 @@ export class Storages {
   /** Puts a file such as `local:iso/router.iso` on a node. An image to import is a disk of 3 GiB. */
   addFile(node: string, volid: string, details: Partial<Volume> = {}) {
     const content = /:(\w+)\//.exec(volid)?.[1] ?? die(`unable to parse volume ID '${volid}'`);
-    const format = { iso: 'iso', vztmpl: 'tzst', snippets: 'snippet' }[content] ?? volid.split('.').at(-1)!;
-    const size = content === 'import' ? 3 * GiB : 300 * MiB;
-    return this.find(node, volid) ?? this.put(node, { volid, content, format, size, ...details });
+    return this.find(node, volid) ?? this.put(node, { volid, ...describeFile(content, volid), ...details });
   }
 
   /** Allocates a guest's disk, named as that kind of storage names it. */
@@ -124,6 +185,8 @@ export class Storages {
     if (THICK.includes(storage.type) && this.used(node, id) + disk.size > storage.sizeGb * GiB) {
       die(`not enough free space on storage '${id}'`);
     }
+    if (storage.type === 'zfspool' && !datasetsOf(this.cluster.nodes.get(node)!).includes(storage.options.pool!))
+      die(`zfs error: cannot create '${storage.options.pool}/vm-${disk.vmid}': parent does not exist`);
     const subvolume = storage.type === 'zfspool' && disk.content === 'rootdir';
     const actual = subvolume ? 'subvol' : (format ?? 'raw');
     const taken = this.list(node, id).filter((volume) => volume.vmid === disk.vmid);
@@ -182,16 +245,5 @@ export class Storages {
     const volume: Volume = { serial: this.cluster.nextSerial(), ...details, node: shared ? undefined : node };
     this.volumes.push(volume);
     return volume;
-  }
-
-  private snippetsOnHost(node: string, storage: Storage): Volume[] {
-    const root = this.cluster.nodes.get(node)?.root;
-    const folder = `${root}${storage.options.path}/snippets`;
-    if (!root || !existsSync(folder)) return [];
-    return readdirSync(folder).map((name) => {
-      const text = readFileSync(`${folder}/${name}`, 'utf8');
-      const volid = `${storage.id}:snippets/${name}`;
-      return { volid, node, content: 'snippets', format: 'snippet', size: text.length, serial: 0, text };
-    });
   }
 }

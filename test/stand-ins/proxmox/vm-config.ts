@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { checkPath, type Cluster, type Guest } from './cluster';
 import { badParameter, die } from './errors';
 import {
@@ -43,8 +44,16 @@ export function updateVm(cluster: Cluster, vm: Guest, options: Properties, unset
 function normalize(cluster: Cluster, vm: Guest, key: string, value: string) {
   if (isDisk('qemu', key)) return printDisk(prepareDrive(cluster, vm, key, value));
   if (/^net\d/.test(key)) return printNic(cluster, value);
+  if (key === 'cipassword') return storedPassword(vm, value);
   if (key === 'tags') return normalizeTags(value);
   return key === 'description' ? value.trimEnd() : value;
+}
+
+/** Only a later change is hashed: the password that a VM is created with, and Windows', stay as they are. */
+function storedPassword({ config }: Guest, password: string) {
+  if (!password || config.lock === 'create' || isWindows(config.ostype) || /^\$([156]|2[ay])(\$.+){2}/.test(password))
+    return password;
+  return execFileSync('openssl', ['passwd', '-5', '-stdin'], { input: password, encoding: 'utf8' }).trim();
 }
 
 function unsetOption(cluster: Cluster, vm: Guest, key: string, force: boolean) {

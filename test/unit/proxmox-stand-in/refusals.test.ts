@@ -1,6 +1,6 @@
 import { type ClusterDescription, clusters, hasSpec, Proxmox } from '../../stand-ins/proxmox';
 import { declaredParameters, routes } from '../../stand-ins/proxmox/router';
-import { specParameters } from '../../stand-ins/proxmox/spec';
+import { isSpecified, specParameters } from '../../stand-ins/proxmox/spec';
 
 // Other tests rely on these refusals: were one lost, they would pass without proving anything.
 
@@ -107,6 +107,7 @@ test('PVE 8 has no HA rules, and its own name for the agent privilege', () => {
   'every call and parameter of the stand-in is in the schema of PVE %i',
   (version) => {
     const unknown = routes
+      .filter(isSpecified)
       .filter(({ path }) => version === 9 || !path.startsWith('/cluster/ha/rules'))
       .flatMap((route) => {
         const schema = specParameters(version, route) ?? {};

@@ -34,6 +34,10 @@ function move(request: Request, type: GuestType) {
   checkDigest(params.digest, contentsOf(guest));
   const { slot, disk, volume } = diskIn(request, guest, params.disk ?? params.volume);
   if (type === 'lxc' && guest.status === 'running') die('cannot move volumes of a running container');
+  if (type === 'lxc' && slot.startsWith('unused'))
+    die(`cannot move volume '${slot}', only configured volumes can be moved to another storage`);
+  if (type === 'lxc' && params.delete === '1' && guest.snapshots.some(({ data }) => volume.volid in data))
+    die("you can't move a volume with snapshots and delete the source");
   if (slot === 'tpmstate0' && guest.status === 'running') die('cannot move TPM state while VM is running');
   const sameFormat = (params.format ?? volume.format) === volume.format;
   if (type === 'qemu' && storageOf(volume.volid) === params.storage && sameFormat)

@@ -2,7 +2,7 @@ import type { Cluster, Guest, GuestType } from '../cluster';
 import { die } from '../errors';
 import * as guests from '../guest';
 import { withPending } from '../pending';
-import { cutPower, shutDown, start, waitForShutdown } from '../power';
+import { cutPower } from '../power';
 import { isOn, MiB, parseProperties, type Properties, withNumbers } from '../properties';
 import { type Request, route } from '../request';
 import { storageOf } from '../storages';
@@ -76,6 +76,10 @@ function destroy(request: Request, type: GuestType) {
     die(type === 'qemu' ? `${name} is running - destroy failed` : `unable to destroy ${name} - container is running`);
   }
   return request.task(guests.taskName(guest, 'destroy'), guest.vmid, () => {
+    for (const { volume } of guests.ownDisks(cluster, guest)) {
+      if (cluster.storages.volumes.some(({ volid }) => volid.startsWith(`${volume.volid}/`)))
+        die(`base volume '${volume.volid}' is still in use by linked cloned`);
+    }
     cutPower(cluster, guest);
     guests.removeGuest(cluster, guest);
     if (params['destroy-unreferenced-disks'] === '1') freeUnreferenced(cluster, guest);
@@ -86,25 +90,22 @@ function destroy(request: Request, type: GuestType) {
   });
 }
 
-function migrate(request: Request, type: GuestType) {
+function migrateVm(request: Request) {
   const { cluster, params } = request;
-  const guest = request.guest(type, 'VM.Migrate');
+  const guest = request.guest('qemu', 'VM.Migrate');
   const target = cluster.node(params.target!).name;
   const running = guest.status === 'running';
-  const storage = params.targetstorage ?? params['target-storage'];
+  const storage = params.targetstorage;
   if (target === guest.node) die('target is local node.');
   guests.checkUnlocked(guest);
-  if (running && params.online !== '1' && params.restart !== '1')
-    die(`can't migrate running ${guests.label(guest)} without --online`);
+  if (running && params.online !== '1') die(`can't migrate running ${guests.label(guest)} without --online`);
   if (running && guest.cards.length) die("can't migrate running VM which uses mapped devices");
   const local = guests.volumesOf(cluster, guest).filter(({ volume }) => volume.node);
   const foreign = local.find(({ volume }) => volume.vmid !== guest.vmid)?.volume;
   if (foreign) die(`can't migrate local disk '${foreign.volid}': owned by other VM (owner = VM ${foreign.vmid})`);
   for (const { disk, volume } of local) cluster.storages.on(target, storage ?? storageOf(disk.file), volume.content);
 
-  const restarts = running && type === 'lxc';
   const run = () => {
-    if (restarts) shutDown(cluster, guest, true);
     guests.moveGuest(cluster, guest, target);
     for (const { slot, disk, volume } of local.filter(({ disk }) => storage && storageOf(disk.file) !== storage)) {
       const { volid, format, node, ...data } = volume;
@@ -115,25 +116,19 @@ function migrate(request: Request, type: GuestType) {
         file: cluster.storages.allocate(target, storage!, data, undefined, name).volid,
       });
     }
-    if (restarts) start(cluster, guest);
   };
-  const after = restarts ? waitForShutdown(cluster, guest, Number(params.timeout ?? 180)) : undefined;
-  return request.task(guests.taskName(guest, type === 'qemu' ? 'igrate' : 'migrate'), guest.vmid, { after, run });
+  return request.task('qmigrate', guest.vmid, run);
 }
 
 function makeTemplate(request: Request, type: GuestType) {
   const guest = request.guest(type, 'VM.Allocate');
+  guests.checkUnlocked(guest);
+  if (guest.snapshots.length) die(`unable to create template, because ${guests.label(guest)} contains snapshots`);
+  if (guest.config.template === '1') die("you can't convert a template to a template");
   if (guest.status === 'running') die("you can't convert a running guest to a template");
-  return request.task(guests.taskName(guest, 'template'), guest.vmid, () => {
-    for (const { slot, disk, volume } of guests.ownDisks(request.cluster, guest)) {
-      volume.volid = volume.volid.replace(
-        /(vm|subvol)(-\d+-disk)/,
-        (_, kind, rest) => `${kind === 'vm' ? 'base' : 'basevol'}${rest}`,
-      );
-      guest.config[slot] = guests.printDisk({ ...disk, file: volume.volid });
-    }
-    guest.config.template = '1';
-  });
+  return request.task(guests.taskName(guest, 'template'), guest.vmid, () =>
+    guests.convertToTemplate(request.cluster, guest),
+  );
 }
 
 function routesFor(type: GuestType) {
@@ -160,12 +155,11 @@ function routesFor(type: GuestType) {
       destroy(request, type),
     ),
     route(`POST ${path}/template`, '', (request) => makeTemplate(request, type)),
-    route(
-      `POST ${path}/migrate`,
-      `target! bwlimit online ${either('targetstorage with-local-disks', 'restart target-storage timeout')}`,
-      (request) => migrate(request, type),
-    ),
   ];
 }
 
-export const guestRoutes = [...routesFor('qemu'), ...routesFor('lxc')];
+export const guestRoutes = [
+  ...routesFor('qemu'),
+  ...routesFor('lxc'),
+  route('POST /nodes/{node}/qemu/{vmid}/migrate', 'target! bwlimit online targetstorage with-local-disks', migrateVm),
+];

@@ -58,8 +58,8 @@ function clusterStatus(request: Request) {
   request.need('/', 'Sys.Audit');
   const { nodes, quorate } = request.cluster;
   const members = [...nodes.values()].map(({ name, address, online }, index) => {
-    const state = { online: Number(online), local: Number(index === 0), nodeid: index + 1 };
-    return { type: 'node', id: `node/${name}`, name, ip: address, ...state };
+    const state = { online: Number(online), local: Number(index === 0), nodeid: nodes.size > 1 ? index + 1 : 0 };
+    return { type: 'node', id: `node/${name}`, name, ip: address, level: '', ...state };
   });
   const head = {
     type: 'cluster',
@@ -103,29 +103,6 @@ function pciDevices(request: Request) {
     .sort((a, b) => a.id.localeCompare(b.id));
 }
 
-/** Only the bridges that the caller may use, or audit, are listed. */
-function network(request: Request) {
-  const { node, params } = request;
-  const address = {
-    address: node.address,
-    cidr: `${node.address}/24`,
-    netmask: '24',
-    gateway: node.address.replace(/\d+$/, '1'),
-  };
-  const common = { active: 1, autostart: 1, families: ['inet'], method: 'manual' };
-  const bridges = node.bridges
-    .map((iface, index) => ({
-      ...common,
-      iface,
-      type: 'bridge',
-      bridge_vlan_aware: 1,
-      ...(index === 0 && { ...address, method: 'static' }),
-    }))
-    .filter(({ iface }) => request.may(`/sdn/zones/localnetwork/${iface}`, 'SDN.Use', 'SDN.Audit'));
-  const all = [{ ...common, iface: 'eno1', type: 'eth' }, ...bridges];
-  return all.filter(({ type }) => !params.type || params.type.endsWith(type));
-}
-
 /** The cluster's root CA, and the node's own certificate. */
 function certificates({ cluster, node }: Request) {
   const issuer = `/CN=Proxmox Virtual Environment/OU=${digestOf(cluster.authority)}/O=PVE Cluster Manager CA`;
@@ -164,7 +141,6 @@ export const nodeRoutes = [
     };
   }),
   route('GET /nodes/{node}/certificates/info', '', certificates),
-  route('GET /nodes/{node}/network', 'type', network),
   route('GET /nodes/{node}/hardware/pci', 'pci-class-blacklist verbose', pciDevices),
   route('GET /nodes/{node}/hardware/usb', '', (request) => {
     request.need('/', 'Sys.Modify');

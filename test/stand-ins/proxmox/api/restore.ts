@@ -62,7 +62,9 @@ export function restoreContainer(request: Request, options: Properties) {
   const { cluster, params } = request;
   const mounts = mountsFor(request, begun.backup, options);
   const others = Object.entries(begun.backup.config).filter(([key]) => !guests.isDisk('lxc', key));
-  const backup = { ...begun.backup, config: { ...Object.fromEntries(others), ...mounts } };
+  // With VM.Backup alone, the container keeps the firewall file that it has.
+  const firewall = begun.old && !request.may(`/vms/${params.vmid}`, 'VM.Allocate') ? undefined : begun.backup.firewall;
+  const backup = { ...begun.backup, firewall, config: { ...Object.fromEntries(others), ...mounts } };
   return start(request, { ...begun, backup }, (ct) => {
     for (const [key, value] of Object.entries(options)) {
       // With `unique`, each NIC is the backup's, whatever was given.

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { cloneGuest } from '../clone';
 import type { Guest } from '../cluster';
 import { badParameter, die } from '../errors';
-import { checkDigest, checkUnlocked, contentsOf, disksOf, newGuest, removeGuest } from '../guest';
+import { checkDigest, checkUnlocked, contentsOf, convertToTemplate, disksOf, newGuest, removeGuest } from '../guest';
 import { interfacesOf, start } from '../power';
 import { isOn, parseProperties, type Properties, splitList } from '../properties';
 import { type Request, route } from '../request';
@@ -44,6 +44,7 @@ function create(request: Request) {
       updateVm(cluster, vm, { smbios1: `uuid=${randomUUID()}`, vmgenid: randomUUID(), ...options });
       vm.config.boot ??= defaultBootOrder(vm);
       vm.config.meta = `creation-qemu=10.1.2,ctime=${Math.floor(Date.now() / 1000)}`;
+      if (options.template === '1') convertToTemplate(cluster, vm);
       delete vm.config.lock;
       if (startNow === '1') request.task('qmstart', vm.vmid, () => start(cluster, vm));
     },
