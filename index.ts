@@ -1,9 +1,12 @@
 export { BackupJob, type BackupJobProps } from './constructs/proxmox/backup-job';
+export { Bridge, type BridgeProps } from './constructs/proxmox/bridge';
 export { ProxmoxCluster, type ProxmoxClusterProps } from './constructs/proxmox/cluster';
 export { Container, type ContainerProps } from './constructs/proxmox/container';
 export { Image, type ImageProps } from './constructs/proxmox/image';
 export { PciMapping, type PciMappingProps, UsbMapping, type UsbMappingProps } from './constructs/proxmox/mapping';
 export { Pool, type PoolProps } from './constructs/proxmox/pool';
+export { Storage, type StorageProps } from './constructs/proxmox/storage';
+export { VmTemplate, type VmTemplateProps } from './constructs/proxmox/template';
 export { Vm, type VmProps } from './constructs/proxmox/vm';
 export type { Diagnostic } from './config/diagnostics/diagnostic';
 export { renderDiagnostics } from './config/diagnostics/render';

@@ -24,8 +24,8 @@ export class Redactor {
       settings.secrets.has(name.replace(/^TF_VAR_/, '')) ||
       (Boolean(secretsFile?.variables.includes(name)) && !/^(true|false)$/.test(value));
     const values = Object.entries(env).flatMap(([name, value = '']) => (isSecret(name, value) ? value : []));
-    const tokenSecret = env.PROXMOX_VE_API_TOKEN?.split('=')[1] ?? '';
-    return new Redactor([...values, tokenSecret, ...more]);
+    const tokenSecrets = values.flatMap((value) => /^\S+@\S+![\w.-]+=(\S+)/.exec(value.trim())?.[1] ?? []);
+    return new Redactor([...values, ...tokenSecrets, ...more]);
   }
 
   redact(text: string): string {

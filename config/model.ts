@@ -68,6 +68,7 @@ export function resolveSite(name: string, folder: SiteFolder, files: SiteFiles, 
   const selector = new MachineSelector(
     machines,
     hetzner?.pools.map((pool) => pool.name),
+    proxmox?.disabled.map((guest) => guest.name),
   );
   const service: ServiceContext = { ...platform, proxmox, hetzner, machines: selector };
   const linstor = files.linstor && resolveLinstor(files.linstor, service);

@@ -64,3 +64,20 @@ export const PRIVATE_RANGES: readonly string[] = ['10.0.0.0/8', '172.16.0.0/12',
 export function isPrivate(host = ''): boolean {
   return ipaddr.IPv4.isValidFourPartDecimal(host) && PRIVATE_RANGES.some((range) => contains(range, host));
 }
+
+/** The address so many after this one, with the same prefix. It may lie beyond the range. */
+export function countedUp(cidr: string, offset: number): string {
+  const [address, bits] = familyOf(cidr).parseCIDR(cidr);
+  return `${ipaddr.fromByteArray(bytesPlus(address.toByteArray(), offset)).toString()}/${bits}`;
+}
+
+/** Adds to a number that is given by its bytes, the highest first. */
+export function bytesPlus(bytes: readonly number[], offset: number): number[] {
+  const sum = bytes.reduce((total, byte) => (total << 8n) + BigInt(byte), 0n) + BigInt(offset);
+  return bytes.map((_, index) => Number((sum >> BigInt(8 * (bytes.length - 1 - index))) & 255n));
+}
+
+/** As `subnetOf`, for either family. */
+export function rangeOf(cidr: string): string {
+  return `${familyOf(cidr).networkAddressFromCIDR(cidr).toString()}/${prefixLength(cidr)}`;
+}

@@ -1,6 +1,7 @@
 import { TerraformLocal, TerraformOutput } from 'cdktf';
 import { Construct } from 'constructs';
 import { API_PORT } from '../config/kubernetes/clusters';
+import { staticIpv6Of } from '../config/machines/model';
 import type { Site } from '../config/model';
 import { floatingIpToken } from '../config/talos/floating-ip';
 import { takesLoadBalancers } from '../config/talos/load-balancers';
@@ -13,11 +14,13 @@ import type { HetznerServer } from '../constructs/hetzner/server';
 import { TalosCluster } from '../constructs/talos/cluster';
 import type { TalosClusterProps, TalosNodeProps, TalosTemplateProps } from '../constructs/talos/props';
 import { dependOn, literal, named } from '../constructs/terraform';
+import { rangeOf } from '../lib/addresses';
 import { lookUp, mapRecord } from '../lib/records';
 import type { DeployedMachines } from './deployed';
 import type { HetznerSite } from './hetzner';
+import { secretVariable } from './secrets';
 import type { TalosImages } from './talos-images';
-import { patchTexts, secretVariable } from './talos-patches';
+import { patchTexts } from './talos-patches';
 
 /** Behind a floating IP, the nodes call the control planes by this name, which stands for their private addresses. */
 const CONTROL_PLANES = 'control-plane.internal';
@@ -65,6 +68,8 @@ export class SiteTalosCluster extends Construct {
       vip: endpoint.vip,
       podCidr: cluster.podCidr,
       serviceCidr: cluster.serviceCidr,
+      podCidr6: cluster.podCidr6,
+      serviceCidr6: cluster.serviceCidr6,
       schedulableControlPlanes: cluster.schedulable,
       ownCni: cluster.cilium !== undefined,
       forwardKubeDnsToHost: !cluster.cilium?.bpfMasquerade,
@@ -110,11 +115,13 @@ export class SiteTalosCluster extends Construct {
   private settingsOf(node: model.TalosNode): Omit<TalosTemplateProps, 'name'> {
     const { image, subnet, machine } = node;
     const dark = darkLinkOf(node);
+    const ipv6 = this.cluster.podCidr6 && staticIpv6Of(machine);
     const route = machine.kind === 'server' &&
       machine.gateway && { link: privateLinkOf(machine), gateway: machine.gateway };
     return {
       image,
       subnet,
+      subnet6: ipv6 && rangeOf(ipv6),
       installDisk: literal(node.installDisk),
       dhcp: subnet === undefined,
       dhcpLink: dark?.joined ? undefined : dark?.name,

@@ -50,6 +50,8 @@ export function ciliumValues(cilium: Cilium, cluster: TalosCluster): Values {
     rollOutCiliumPods: true,
     ...(cilium.hubble && { hubble: { enabled: true, relay: { enabled: true }, ui: { enabled: true } } }),
     ...(cilium.nativeRouting && { ipv4NativeRoutingCIDR: cluster.podCidr }),
+    ...(cluster.podCidr6 && { ipv6: { enabled: true } }),
+    ...(cluster.podCidr6 && cilium.nativeRouting && { ipv6NativeRoutingCIDR: cluster.podCidr6 }),
     // Each announced service renews a lease every few seconds.
     ...(cilium.loadBalancer && {
       l2announcements: { enabled: true },

@@ -1,4 +1,5 @@
-import { possibleNodes, type Proxmox, volumesOf } from '../config/proxmox/model';
+import { type Image, isPackedDisk, possibleNodes, type Proxmox, volumesOf } from '../config/proxmox/model';
+import { imageUsesOf } from '../config/proxmox/model/downloads';
 
 /** Privileges that a site's token needs, and where. */
 export interface Grant {
@@ -27,14 +28,11 @@ const GUESTS = [
   'Config.Options',
 ];
 
-/** The storages that images are downloaded to. */
-export function imageStoragesOf({ vms, images, cluster }: Proxmox): string[] {
-  return unique(
-    vms.map(({ boot }) => {
-      if (boot.kind === 'image') return images.get(boot.image)?.storage;
-      return boot.kind === 'talos' ? cluster.storageIso : undefined;
-    }),
-  );
+/** The storages that images are downloaded to: all, or those of one content type. */
+export function imageStoragesOf(proxmox: Proxmox, content?: Image['content']): string[] {
+  const hasTalos = (content ?? 'import') === 'import' && proxmox.vms.some(({ boot }) => boot.kind === 'talos');
+  const images = imageUsesOf(proxmox).filter(({ image }) => image.content === (content ?? image.content));
+  return unique([...images.map(({ image }) => image.storage), hasTalos ? proxmox.cluster.storageIso : undefined]);
 }
 
 /**
@@ -54,11 +52,13 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
     if (paths.length > 0) grants.push({ name, purpose, paths, privileges, propagate: true, ...more });
   };
 
-  const clones = vms.some(({ boot }) => boot.kind === 'template');
-  const migrates = vms.length > 0 && unique([...proxmox.nodes.keys(), ...guests.map(({ node }) => node)]).length > 1;
+  const templates = [...proxmox.templates.values()].filter(({ copies }) => copies.length > 0);
+  const clones = vms.some(({ boot }) => boot.kind === 'template' || boot.kind === 'built');
+  const hasSeveralNodes = unique([...proxmox.nodes.keys(), ...guests.map(({ node }) => node)]).length > 1;
+  const migrates = vms.length > 0 && hasSeveralNodes;
   const onGuests = [
     ...GUESTS,
-    ...when(vms.length > 0, 'Config.CDROM', 'Config.HWType'),
+    ...when(vms.length + templates.length > 0, 'Config.CDROM', 'Config.HWType'),
     ...when(
       vms.some(({ cloudInit }) => cloudInit),
       'Config.Cloudinit',
@@ -77,6 +77,9 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
   grant('clones', "move a clone from its template's node", when(clones && !migrates, '/vms'), ['VM.Migrate'], {
     isNeededOn: () => false,
   });
+  grant('moves', 'move a container to another node', when(hasSeveralNodes && !migrates, '/vms'), ['VM.Migrate'], {
+    isNeededOn: () => false,
+  });
   const withAgent = when(
     vms.some(({ agent }) => agent !== false),
     '/vms',
@@ -84,9 +87,12 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
   grant('agent-8', "read VMs' addresses", withAgent, ['VM.Monitor'], { version: 8 });
   grant('agent', "read VMs' addresses", withAgent, ['VM.GuestAgent.Audit'], { version: 9 });
 
-  const disks = unique(guests.flatMap(volumesOf).map(({ storage }) => `/storage/${storage}`));
+  const disks = unique([...guests.flatMap(volumesOf), ...templates].map(({ storage }) => `/storage/${storage}`));
   const images = imageStoragesOf(proxmox).map((storage) => `/storage/${storage}`);
-  const downloading = vms.filter(({ boot }) => boot.kind === 'image' || boot.kind === 'talos');
+  const downloading = [
+    ...vms.filter(({ boot }) => boot.kind === 'talos'),
+    ...imageUsesOf(proxmox).filter(({ image }) => !isPackedDisk(image)),
+  ];
   grant('storages', 'read storages, ISOs and templates', ['/storage'], ['Datastore.Audit']);
   grant('disks', 'allocate disks', disks, ['Datastore.AllocateSpace', 'Datastore.Audit']);
   grant('images', 'download and remove images', images, [
@@ -95,6 +101,18 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
     'Datastore.Audit',
   ]);
   grant('downloads', 'download images', unique(downloading.map(({ node }) => `/nodes/${node}`)), ['Sys.AccessNetwork']);
+
+  const made = [...proxmox.storages.values()].flatMap(({ name, create }) => (create ? `/storage/${name}` : []));
+  // Proxmox drops the grants on a storage as it is removed. Those from above then serve when it is made again.
+  grant('own-storages', 'add, change and remove storages', when(made.length > 0, '/storage', ...made), [
+    'Datastore.Allocate',
+    'Datastore.AllocateSpace',
+    'Datastore.AllocateTemplate',
+    'Datastore.Audit',
+  ]);
+  grant('bridges', 'make and remove bridges', unique(proxmox.bridges.map(({ node }) => `/nodes/${node}`)), [
+    'Sys.Modify',
+  ]);
 
   const backsUp = proxmox.backups.length > 0;
   const archives = unique(proxmox.backups.map(({ storage }) => `/storage/${storage}`));
@@ -158,6 +176,13 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
   grant('jobs', 'read backup jobs', atRoot(backsUp), ['Sys.Audit'], rootOnly);
   const ownsJobs = proxmox.backups.some(({ adopt }) => !adopt?.readOnly);
   grant('own-jobs', 'make and change backup jobs', atRoot(ownsJobs), ['Sys.Modify'], rootOnly);
+  grant(
+    'firewall',
+    "set the nodes' firewall",
+    atRoot(Boolean(proxmox.firewall)),
+    ['Sys.Audit', 'Sys.Modify'],
+    rootOnly,
+  );
   grant('startup', "set a VM's start order", atRoot(vms.some(({ startup }) => startup)), ['Sys.Modify'], rootOnly);
   grant(
     'privileged',

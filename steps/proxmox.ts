@@ -1,16 +1,31 @@
 import { byName } from '../config/format/file';
 import { kubernetesClusters } from '../config/kubernetes/clusters';
 import type { Site } from '../config/model';
-import { type Guest, possibleNodes, type Proxmox, type ProxmoxNode, volumesOf } from '../config/proxmox/model';
-import { haId } from '../config/proxmox/spec/guest';
+import {
+  connectionsOf,
+  type Guest,
+  isPackedDisk,
+  possibleNodes,
+  type Proxmox,
+  type ProxmoxNode,
+  volumeOf,
+  volumesOf,
+} from '../config/proxmox/model';
+import { imageUsesOf } from '../config/proxmox/model/downloads';
+import { haId, TEMPLATE_PREFIX } from '../config/proxmox/spec/guest';
+import { groupBy } from '../lib/records';
 import { csiGrants, grantsFor, imageStoragesOf } from './proxmox-privileges';
 import { hostsOf, type Removal, type Step, type Variables, type Work } from './step';
 
 /** What is done on the nodes themselves, as root over SSH. A node without an address is left alone. */
 export function proxmoxSteps(site: Site): Work {
-  const { proxmox } = site;
-  const nodes = [...(proxmox?.nodes.values() ?? [])].filter(({ address }) => address).sort(byName);
-  if (!proxmox || nodes.length === 0) return {};
+  const work = (site.proxmox ? connectionsOf(site.proxmox) : []).map((connection) => workOn(connection, site));
+  return { steps: work.flatMap(({ steps = [] }) => steps), removals: work.flatMap(({ removals = [] }) => removals) };
+}
+
+function workOn(proxmox: Proxmox, site: Site): Work {
+  const nodes = [...proxmox.nodes.values()].filter(({ address }) => address).sort(byName);
+  if (nodes.length === 0) return {};
 
   const guests = proxmox.guests.toSorted((a, b) => a.vmid - b.vmid);
   const movable = guests.filter(({ ha, replication, adopt }) => (ha ?? replication) && !adopt?.readOnly);
@@ -19,18 +34,22 @@ export function proxmoxSteps(site: Site): Work {
     prepare(site, proxmox, nodes, guests),
     ...(movable.length > 0 ? [highAvailability(nodes, movable)] : []),
     ...(proxmox.cluster.auth === 'token' ? [token(proxmox, nodes)] : []),
-    ...(csiStorages.length > 0 ? [csiToken(csiStorages, nodes)] : []),
+    ...(csiStorages.length > 0 && !proxmox.cluster.host ? [csiToken(csiStorages, nodes)] : []),
   ];
   const owner = { pve_host_owner: proxmox.cluster.ownerTag };
   return {
-    steps: steps.map((step) => ({ ...step, variables: { ...owner, ...step.variables } })),
+    steps: steps.map((step) => ({
+      ...step,
+      name: step.name + proxmox.cluster.suffix,
+      variables: { ...owner, ...step.variables },
+    })),
     removals: proxmox.nodes.size > 1 ? [release(nodes, movable, owner)] : [],
   };
 }
 
 function prepare(site: Site, proxmox: Proxmox, nodes: ProxmoxNode[], guests: Guest[]): Step {
   const vms = guests.filter((guest) => guest.kind === 'vm');
-  const containers = guests.filter((guest) => guest.kind === 'container');
+  const containers = guests.filter((guest) => guest.kind === 'container').filter(({ image }) => !image);
   const snippets = vms
     .flatMap((vm) => vm.snippets)
     .flatMap(({ volumeId, source, installsAgent }) =>
@@ -40,12 +59,13 @@ function prepare(site: Site, proxmox: Proxmox, nodes: ProxmoxNode[], guests: Gue
 
   return {
     name: 'pve-prepare',
-    description: 'Prepare the nodes: passthrough, storage content, snippets and templates',
+    description: 'Prepare the nodes: passthrough, storage content, snippets, images and templates',
     playbook: 'pve-prepare.yml',
     hosts: hostsOf(nodes, ({ name }) => {
       const templates = madeFrom(containers, ({ node, template }) => (node === name ? template : undefined));
       return {
         pve_host_cards: cardsOn(name, proxmox),
+        pve_host_packed_images: packedImagesOn(name, proxmox),
         pve_host_container_templates: templates.map(([volume, vmids]) => ({ volume, vmids })),
       };
     }),
@@ -57,7 +77,8 @@ function prepare(site: Site, proxmox: Proxmox, nodes: ProxmoxNode[], guests: Gue
       pve_host_vm_templates: vmTemplates.map(([template, vmids]) => ({ template, vmids })),
     },
     beforeMachines: guests.map(({ name }) => name),
-    beforeResources: ['proxmox_download_file.*'],
+    afterResources: ['proxmox_storage_*'],
+    beforeResources: ['proxmox_download_file.*', `proxmox_virtual_environment_vm.${TEMPLATE_PREFIX}*`],
   };
 }
 
@@ -69,6 +90,19 @@ function madeFrom<T extends Guest>(guests: T[], templateOf: (guest: T) => string
     template,
     guests.filter((guest) => templateOf(guest) === template).map(({ vmid }) => vmid),
   ]);
+}
+
+/** Undefined if there are none, so that the step is due only on the sites that have some. */
+function packedImagesOn(node: string, proxmox: Proxmox): Variables[] | undefined {
+  const uses = imageUsesOf(proxmox).filter((use) => use.node === node && isPackedDisk(use.image));
+  const images = [...groupBy(uses, ({ image }) => image.name).values()].flatMap((each) => {
+    const { image } = each[0] ?? {};
+    const vmids = each.map(({ vmid }) => vmid).sort((a, b) => a - b);
+    return image
+      ? { volume: volumeOf(image), url: image.url, checksum: image.checksum, packing: image.packing, vmids }
+      : [];
+  });
+  return images.length > 0 ? images.sort((a, b) => (a.volume < b.volume ? -1 : 1)) : undefined;
 }
 
 function cardsOn(node: string, { pciMappings, vms }: Proxmox): Variables[] {
@@ -90,15 +124,16 @@ function cardsOn(node: string, { pciMappings, vms }: Proxmox): Variables[] {
   );
 }
 
-/** LINSTOR's storages are left out: its own step creates them. */
+/** The storages that the site makes are left out, as are LINSTOR's, which its own step creates. */
 function storageContent({ linstor }: Site, proxmox: Proxmox): Record<string, string[]> {
   const files = [
     ...proxmox.containers.map(({ template }) => template),
-    ...proxmox.vms.flatMap(({ iso, snippets }) => [iso, ...snippets.map(({ volumeId }) => volumeId)]),
+    ...proxmox.vms.flatMap(({ discs, snippets }) => [...discs, ...snippets].map(({ volumeId }) => volumeId)),
   ];
   const uses = [
     ...files.flatMap((volume) => volume?.split('/')[0] || []),
-    ...imageStoragesOf(proxmox).map((storage) => `${storage}:import`),
+    ...imageStoragesOf(proxmox, 'import').map((storage) => `${storage}:import`),
+    ...[...proxmox.templates.values()].flatMap(({ storage, copies }) => (copies.length > 0 ? `${storage}:images` : [])),
     ...proxmox.guests.flatMap((guest) =>
       volumesOf(guest).map(({ storage }) => `${storage}:${guest.kind === 'vm' ? 'images' : 'rootdir'}`),
     ),
@@ -106,7 +141,8 @@ function storageContent({ linstor }: Site, proxmox: Proxmox): Record<string, str
   const content = new Map<string, string[]>();
   for (const use of [...new Set(uses)].sort()) {
     const [storage = '', type = ''] = use.split(':');
-    if (!linstor?.storages.has(storage)) content.set(storage, [...(content.get(storage) ?? []), type]);
+    if (linstor?.storages.has(storage) || proxmox.storages.get(storage)?.create) continue;
+    content.set(storage, [...(content.get(storage) ?? []), type]);
   }
   return Object.fromEntries(content);
 }
@@ -159,7 +195,10 @@ function token(proxmox: Proxmox, nodes: ProxmoxNode[]): Step {
     description: 'Create a Proxmox user and token with the least privileges that this site needs',
     playbook: 'pve-token.yml',
     hosts: hostsOf(nodes),
-    variables: { pve_host_token_grants: grantsFor(proxmox).map(({ purpose, isNeededOn, ...grant }) => grant) },
+    variables: {
+      pve_host_token_grants: grantsFor(proxmox).map(({ purpose, isNeededOn, ...grant }) => grant),
+      pve_host_token_variable: proxmox.cluster.token && `TF_VAR_${proxmox.cluster.token}`,
+    },
     manual: true,
   };
 }

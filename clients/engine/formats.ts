@@ -39,6 +39,12 @@ export interface Plan {
       readonly root_module: { readonly resources?: readonly { readonly name: string; readonly values: Values }[] };
     };
   };
+  readonly configuration?: {
+    readonly root_module: {
+      /** The key is `proxmox`, or with an alias `proxmox.edge`. */
+      readonly resources?: readonly { readonly address: string; readonly provider_config_key: string }[];
+    };
+  };
   readonly planned_values: {
     readonly root_module?: {
       readonly resources?: readonly { readonly address: string; readonly schema_version: number }[];

@@ -10,6 +10,7 @@ interface StackJson {
   readonly resource?: Section;
   readonly data?: Section;
   readonly locals?: Block;
+  check?: Block;
   moved?: { readonly from: string; readonly to: string }[];
 }
 
@@ -58,6 +59,20 @@ export class Stack {
         : [address];
     const waits = [...those].map((address) => [address, [...new Set(waitsOf(address).flatMap(around))]] as const);
     for (const [address, dependsOn] of waits) Object.assign(this.block(address) ?? {}, { depends_on: dependsOn });
+  }
+
+  dropCheck(name: string): void {
+    const kept = Object.entries(this.json.check ?? {}).filter(([other]) => other !== name);
+    this.json.check = kept.length > 0 ? Object.fromEntries(kept) : undefined;
+  }
+
+  /** Takes out a resource that others only wait for. They then wait for what it waited for. */
+  drop(address: string): void {
+    const [type = '', name = ''] = address.split('.');
+    this.bypass(new Set([address]), new Set(this.addresses));
+    Reflect.deleteProperty(this.json.resource?.[type] ?? {}, name);
+    if (Object.keys(this.json.resource?.[type] ?? { name }).length === 0)
+      Reflect.deleteProperty(this.json.resource ?? {}, type);
   }
 
   /** These resources, with all that they refer to or wait for, however indirectly. */

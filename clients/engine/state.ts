@@ -11,8 +11,9 @@ export interface StateInstance {
 export interface StateResource {
   readonly mode: 'managed' | 'data';
   readonly type: string;
-  readonly name: string;
-  readonly provider: string;
+  name: string;
+  /** `provider["SOURCE"]`, and then `.ALIAS` if it has one. */
+  provider: string;
   readonly instances: StateInstance[];
 }
 

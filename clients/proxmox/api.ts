@@ -16,10 +16,17 @@ export interface ProxmoxConnection {
   readonly endpoint?: string;
   /** @default - `PROXMOX_VE_INSECURE` */
   readonly insecure?: boolean;
+  /** The name of the secret that holds its token. @default - the environment's credentials */
+  readonly token?: string;
 }
 
 export type Params = Readonly<Record<string, string | number | boolean | undefined>>;
 type Headers = Record<string, string>;
+
+interface Ticket {
+  readonly ticket: string;
+  readonly CSRFPreventionToken: string;
+}
 
 const TOKEN = /^([^\s!=]+@[^\s!=]+![\w.-]+)=[!-~]+$/;
 const TASK_TIMEOUT_S = 1800;
@@ -29,13 +36,18 @@ export class ProxmoxApi {
   readonly endpoint: string;
   readonly insecure: boolean;
   private readonly dispatcher: Dispatcher;
+  private readonly env: NodeJS.ProcessEnv;
+  private readonly tokenVariable: string;
   private credentials?: Promise<Headers>;
 
   constructor(
     connection: ProxmoxConnection = {},
-    private readonly env: NodeJS.ProcessEnv = process.env,
+    env: NodeJS.ProcessEnv = process.env,
     private readonly timeoutS?: number,
   ) {
+    this.tokenVariable = connection.token ? `TF_VAR_${connection.token}` : 'PROXMOX_VE_API_TOKEN';
+    // The credentials of one host must never go to another.
+    this.env = connection.token ? { PROXMOX_VE_API_TOKEN: env[this.tokenVariable]?.trim() } : env;
     const endpoint = connection.endpoint ?? env.PROXMOX_VE_ENDPOINT;
     if (!endpoint) throw new SiteformError('the address of the Proxmox API is not known: set PROXMOX_VE_ENDPOINT');
     if (!/^https:\/\/[^\s/@]+(\/\S*)?$/.test(endpoint) || !URL.canParse(endpoint)) {
@@ -59,6 +71,12 @@ export class ProxmoxApi {
   /** `path` begins below `/api2/json`. A refusal is an `ApiError` with its `status`. */
   get<T>(path: string, params?: Params): Promise<T> {
     return this.call('GET', path, params);
+  }
+
+  /** With what stands beside the answer's `data`. */
+  async getWhole<T extends { readonly data: unknown }>(path: string): Promise<T> {
+    this.credentials ??= this.logIn();
+    return this.request('GET', path, {}, await this.credentials);
   }
 
   /** If the call starts a task, this waits for it, and throws if it fails. */
@@ -89,7 +107,7 @@ export class ProxmoxApi {
 
   private async call<T>(method: Dispatcher.HttpMethod, path: string, params: Params = {}): Promise<T> {
     this.credentials ??= this.logIn();
-    return this.request(method, path, params, await this.credentials);
+    return (await this.request<{ data: T }>(method, path, params, await this.credentials)).data;
   }
 
   private async logIn(): Promise<Headers> {
@@ -98,12 +116,13 @@ export class ProxmoxApi {
     if (ticket) return ticketHeaders({ ticket, CSRFPreventionToken: csrf });
     if (token) {
       if (TOKEN.test(token)) return { authorization: `PVEAPIToken=${token}` };
-      throw new ApiError('PROXMOX_VE_API_TOKEN must have the form `user@realm!name=secret`', 401);
+      throw new ApiError(`${this.tokenVariable} must have the form \`user@realm!name=secret\``, 401);
     }
     if (username && password) {
-      return ticketHeaders(await this.request('POST', '/access/ticket', { username, password }, {}));
+      const login = { username, password };
+      return ticketHeaders((await this.request<{ data: Ticket }>('POST', '/access/ticket', login, {})).data);
     }
-    const variables = 'PROXMOX_VE_API_TOKEN, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD';
+    const variables = this.tokenVariable.replace(/^PROXMOX.*/, '$&, or PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD');
     throw new ApiError(`there are no credentials for Proxmox: set ${variables}`, 401);
   }
 
@@ -123,9 +142,9 @@ export class ProxmoxApi {
     if (reply.status !== 200) {
       throw new ApiError(`Proxmox refused ${method} ${path}: ${reasonOf(reply)}`, reply.status);
     }
-    const { data } = (reply.json ?? {}) as { data?: T };
+    const { data } = (reply.json ?? {}) as { data?: unknown };
     if (data === undefined) throw new ApiError(`${this.endpoint} does not answer as the Proxmox API does`);
-    return data;
+    return reply.json as T;
   }
 
   private async finish(answer: unknown, timeoutS = TASK_TIMEOUT_S): Promise<void> {
@@ -158,7 +177,7 @@ function authorities({ SSL_CERT_FILE: own, NODE_EXTRA_CA_CERTS: extra }: NodeJS.
   return [...rootCertificates, ...files.map((file) => readFileSync(file, 'utf8'))];
 }
 
-function ticketHeaders(session: { ticket: string; CSRFPreventionToken: string }): Headers {
+function ticketHeaders(session: Ticket): Headers {
   return { cookie: `PVEAuthCookie=${session.ticket}`, csrfpreventiontoken: session.CSRFPreventionToken };
 }
 

@@ -1,4 +1,5 @@
 import { ApiError, guestPath, type Params, type ProxmoxApi } from './api';
+import type { LiveInterface, LiveNetwork } from './network';
 import type * as live from './types';
 
 interface PciEntry {
@@ -20,7 +21,7 @@ interface PciEntry {
 export class LiveCluster {
   private readonly answers = new Map<string, Promise<unknown>>();
 
-  constructor(private readonly api: Pick<ProxmoxApi, 'get' | 'user' | 'endpoint'>) {}
+  constructor(private readonly api: Pick<ProxmoxApi, 'get' | 'getWhole' | 'user' | 'endpoint'>) {}
 
   /** `user@realm`, or `user@realm!name` for a token. */
   get user(): string | undefined {
@@ -111,6 +112,19 @@ export class LiveCluster {
       content,
     });
     return files?.map(({ volid }) => volid);
+  }
+
+  /** The cluster's own entries, as the node that answers understands them. */
+  storageEntries(): Promise<readonly live.StorageEntry[]> {
+    return this.get('/storage');
+  }
+
+  /** As it will be once any draft is applied. */
+  async network(node: string): Promise<LiveNetwork> {
+    const path = `/nodes/${node}/network`;
+    if (!this.answers.has(path)) this.answers.set(path, this.api.getWhole(path));
+    const { data, changes } = (await this.answers.get(path)) as { data: LiveInterface[]; changes?: string };
+    return { node, interfaces: data, draft: changes || undefined };
   }
 
   /** With the VNets. */

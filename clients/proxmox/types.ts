@@ -99,3 +99,9 @@ export interface LiveSnapshot {
   /** In seconds since 1970. */
   readonly snaptime: number;
 }
+
+/** A storage as the cluster defines it. The other keys are those of its type. */
+export type StorageEntry = Readonly<Record<string, string | number | undefined>> & {
+  readonly storage: string;
+  readonly type: string;
+};

@@ -2,7 +2,7 @@
 import { sum } from '../../lib/records';
 import type { Linstor } from '../linstor/model';
 import { sureHolders } from '../linstor/placement';
-import type { Guest, Proxmox } from '../proxmox/model';
+import { connectionOf, type Guest, type Proxmox } from '../proxmox/model';
 import { haId } from '../proxmox/spec/guest';
 import type { Cause, Down, Quorum, Restart } from './outage';
 import { drbdStoragesOf, mayHoldOnlyReplica } from './storage';
@@ -60,7 +60,7 @@ export function failOver(proxmox: Proxmox, linstor: Linstor | undefined, lost: s
 }
 
 function simulate(proxmox: Proxmox, linstor: Linstor | undefined, lost: string, isCounted: Counted): Failover {
-  const quorums = proxmoxQuorum(proxmox);
+  const quorums = proxmoxQuorum(connectionOf(lost, proxmox));
   const hasQuorum = quorums.every(({ state }) => state === 'kept');
   const controller = linstor?.controller;
   // HA goes by id. The controller comes first here, since others may wait for it.

@@ -3,6 +3,7 @@ import type { Problem } from '../diagnostics/rule';
 import type { Machine } from '../machines/model';
 import type { Site } from '../model';
 import type { Proxmox } from '../proxmox/model';
+import { diskImageOf } from '../proxmox/model/downloads';
 import { parseYaml } from '../yaml/parse';
 import type { Source } from '../yaml/source';
 import { Place } from '../yaml/tree';
@@ -50,12 +51,12 @@ function read(source: Source): Reading {
 
 const STOCK_IMAGE = /\/(debian-|Rocky-|AlmaLinux-|CentOS-|Fedora-Cloud-|[^/]*-cloudimg-)[^/]*$/;
 
-function snippetsOf({ vms, images }: Proxmox): Content[] {
+function snippetsOf(proxmox: Proxmox): Content[] {
   // Talos and Windows have readers of their own.
-  return vms
+  return proxmox.vms
     .filter(({ takesSshKeys }) => takesSshKeys)
     .flatMap((machine) => {
-      const url = machine.boot.kind === 'image' ? images.get(machine.boot.image)?.url : undefined;
+      const url = diskImageOf(machine, proxmox)?.url;
       const isStock = STOCK_IMAGE.test(url ?? '');
       return machine.snippets.flatMap(({ key, source, at }) =>
         source && (key === 'user_data' || key === 'vendor_data')

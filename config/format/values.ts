@@ -15,6 +15,7 @@ export const ipv4 = z.ipv4('an IPv4 address without a prefix, such as `10.0.0.1`
 export const ipv6 = z.ipv6('an IPv6 address without a prefix, such as `fd00::1`');
 export const ipAddress = z.union([z.ipv4('an IP address without a prefix'), ipv6]);
 export const ipv4Cidr = z.cidrv4('an IPv4 address with its prefix, such as `10.0.0.0/24`');
+export const ipv6Cidr = z.cidrv6('an IPv6 address with its prefix, such as `fd00:42::/56`');
 export const httpUrl = z.url({ protocol: /^https?$/, error: 'a URL that begins with `https://` or `http://`' });
 export const absolutePath = z.string().regex(/^\/[^\n,]*$/, 'a path that begins with `/` and has no comma');
 

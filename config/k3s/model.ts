@@ -1,3 +1,4 @@
+import { contains, withoutPrefix } from '../../lib/addresses';
 import { mapRecord } from '../../lib/records';
 import { type GitSource, resolveGit } from '../flux/git';
 import { resolveFlux } from '../flux/model';
@@ -6,7 +7,7 @@ import { addonLabels, resolveAddons } from '../kubernetes/addons';
 import type { KubernetesCluster, Member } from '../kubernetes/clusters';
 import { groupOf, type NodePool, poolsListed } from '../kubernetes/pools';
 import { parseTaint } from '../kubernetes/schema';
-import type { Machine } from '../machines/model';
+import { type Machine, staticIpv6Of } from '../machines/model';
 import { matches } from '../machines/selection';
 import type { ServiceContext } from '../model';
 import type { Place } from '../yaml/tree';
@@ -134,6 +135,8 @@ function resolveCluster(cluster: ClusterSettings & Declared, context: ServiceCon
     tlsSans: [endpoint.vip, balancer?.ip, ...cluster.tls_sans].filter((san) => san !== undefined),
     podCidr: cluster.pod_cidr,
     serviceCidr: cluster.service_cidr,
+    podCidr6: cluster.pod_cidr6,
+    serviceCidr6: cluster.service_cidr6,
     packages: [...new Set([...cluster.packages, ...(cluster.hcloud_csi?.encrypt ? ['cryptsetup'] : [])])],
     kernelModules: [...new Set(['overlay', 'br_netfilter', ...cluster.kernel_modules])],
     scheduledGpus: cluster.scheduled_gpus.map((pattern, index) => ({ pattern, at: at.get('scheduled_gpus', index) })),
@@ -156,8 +159,11 @@ function resolveNode(
   cluster: ClusterSettings,
 ): K3sNode {
   const shared = role === 'agent' ? { config: {}, secretConfig: {} } : voterSettings(cluster);
+  // k3s wants an address of each family that the pods have.
+  const ipv6 = cluster.pod_cidr6 && staticIpv6Of(machine);
+  const addresses = { 'node-ip': ipv6 && `${machine.address},${withoutPrefix(ipv6)}` };
   const config: K3sConfig = Object.fromEntries(
-    Object.entries({ ...shared.config, ...group.config }).filter(([, value]) => value != null),
+    Object.entries({ ...addresses, ...shared.config, ...group.config }).filter(([, value]) => value != null),
   );
   const isControlled = machine.kind === 'server' && cluster.hcloud_controller !== undefined;
   return {
@@ -196,8 +202,10 @@ function voterSettings(cluster: ClusterSettings): Pick<K3sNode, 'config' | 'secr
   const { schedule, retention, s3 } = cluster.snapshots;
   return {
     config: {
-      'cluster-cidr': cluster.pod_cidr,
-      'service-cidr': cluster.service_cidr,
+      'cluster-cidr': [cluster.pod_cidr, cluster.pod_cidr6 ?? []].flat().join(),
+      'service-cidr': [cluster.service_cidr, cluster.service_cidr6 ?? []].flat().join(),
+      // No router knows the way back to a unique local address.
+      'flannel-ipv6-masq': (cluster.pod_cidr6 && contains('fc00::/7', cluster.pod_cidr6)) || undefined,
       // k3s's own would answer for the same nodes and Services.
       disable: [...new Set([...cluster.disable, ...(cluster.hcloud_controller ? ['servicelb'] : [])])].sort(),
       'disable-cloud-controller': cluster.hcloud_controller && true,

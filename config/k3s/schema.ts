@@ -15,7 +15,14 @@ import {
   thingKeys,
 } from '../format/values';
 import { addonKeys, VALUES_PATHS } from '../kubernetes/addon-schema';
-import { nodeLabels, nodeTaints, s3Schema, snapshotRetention, snapshotSchedule } from '../kubernetes/schema';
+import {
+  ipv6RangeKeys,
+  nodeLabels,
+  nodeTaints,
+  s3Schema,
+  snapshotRetention,
+  snapshotSchedule,
+} from '../kubernetes/schema';
 
 const settingName = z
   .string()
@@ -80,6 +87,7 @@ const cluster = z.strictObject({
     .describe("More names and addresses for the API's certificate."),
   pod_cidr: ipv4Cidr.default('10.42.0.0/16').describe("The pods' range. It cannot change later."),
   service_cidr: ipv4Cidr.default('10.43.0.0/16').describe("The services' range. It cannot change later."),
+  ...ipv6RangeKeys,
   disable: z
     .array(hostLabel)
     .default([])

@@ -33,6 +33,8 @@ export interface KubernetesCluster extends Declared, Addons {
   readonly kubernetesVersion: string;
   readonly podCidr: string;
   readonly serviceCidr: string;
+  readonly podCidr6?: string;
+  readonly serviceCidr6?: string;
   readonly vip?: string;
   /** The Hetzner load balancer that is its endpoint. */
   readonly loadBalancer?: { readonly name: string; readonly port: number };

@@ -8,6 +8,7 @@ import type { Site } from '../model';
 import { addonRules } from './addon-rules';
 import { type KubernetesCluster, kubernetesClusters } from './clusters';
 import { endpointRules } from './endpoint-rules';
+import { ipv6Rules } from './ipv6-rules';
 import { siteAddresses, siteSubnets, subnetsOf, vipsOf } from './site-network';
 
 const evenVoters: Rule<KubernetesCluster> = {
@@ -167,6 +168,7 @@ export const kubernetesRules: readonly Rule[] = [
     rangeInLan,
     vipOutsideSubnet,
     vipTaken,
+    ...ipv6Rules,
     ...fluxRules,
     ...addonRules,
     ...endpointRules,

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { secretRef } from '../format/values';
+import { ipv6Cidr, secretRef } from '../format/values';
 
 const NAME = '[A-Za-z0-9]([\\w.-]{0,61}[A-Za-z0-9])?';
 const KEY = `([a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?/)?${NAME}`;
@@ -51,3 +51,10 @@ export function parseTaint(text: string): Taint {
   const [key = '', value] = pair.split('=');
   return { key, value: value || undefined, effect };
 }
+
+export const ipv6RangeKeys = {
+  pod_cidr6: ipv6Cidr
+    .optional()
+    .describe('An IPv6 range for the pods, beside the other: a /48 to /60. It cannot change later.'),
+  service_cidr6: ipv6Cidr.optional().describe('The same for the services: a /108 or less.'),
+};

@@ -1,6 +1,7 @@
 import type { Declared } from '../format/file';
 import type { Server } from '../hetzner/model';
 import type { Container, Vm } from '../proxmox/model';
+import { isStatic } from '../proxmox/spec/guest';
 import type { Os, Ssh } from './schema';
 
 /** What VMs, containers and servers have in common. */
@@ -20,3 +21,9 @@ export interface MachineBase extends Declared {
 }
 
 export type Machine = Vm | Container | Server;
+
+/** The IPv6 address of a guest's `net0`, with its prefix. */
+export function staticIpv6Of(machine: Machine): string | undefined {
+  const ipv6 = machine.kind === 'server' ? undefined : machine.nics.net0?.ipv6;
+  return isStatic(ipv6) ? ipv6 : undefined;
+}

@@ -26,7 +26,7 @@ export interface Selection {
   readonly pattern: string;
   readonly at: Place;
   readonly machines: readonly Machine[];
-  /** Whether it selects a machine or, where none is needed, a pool that has none. */
+  /** Whether it selects a machine or, where none is needed, a pool that has none or a guest that is disabled. */
   readonly isMatched: boolean;
 }
 
@@ -37,6 +37,7 @@ export class MachineSelector {
   constructor(
     readonly all: ReadonlyMap<string, Machine>,
     private readonly pools: readonly string[] = [],
+    private readonly disabled: readonly string[] = [],
   ) {}
 
   /** The machines that a list of names and patterns selects, each once and sorted by name. `at` is the list's place. */
@@ -52,8 +53,9 @@ export class MachineSelector {
     return this.record(name, at, false)[0];
   }
 
+  /** Whether it would select a machine that the site has no need to make now. */
   namesPool(pattern: string): boolean {
-    return this.pools.some((pool) => namesPool(pattern, pool));
+    return this.pools.some((pool) => namesPool(pattern, pool)) || this.disabled.some((name) => matches(pattern, name));
   }
 
   private record(pattern: string, at: Place, isPattern: boolean, mayBeEmpty = false): Machine[] {

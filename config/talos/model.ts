@@ -52,6 +52,8 @@ export interface TalosCluster extends Declared, Addons {
   readonly talosEndpoints?: readonly string[];
   readonly podCidr: string;
   readonly serviceCidr: string;
+  readonly podCidr6?: string;
+  readonly serviceCidr6?: string;
   readonly schedulable: boolean;
   /** The control planes first. */
   readonly groups: readonly TalosGroup[];

@@ -13,7 +13,14 @@ import {
   thingKeys,
 } from '../format/values';
 import { addonKeys, VALUES_PATHS } from '../kubernetes/addon-schema';
-import { nodeLabels, nodeTaints, s3Schema, snapshotRetention, snapshotSchedule } from '../kubernetes/schema';
+import {
+  ipv6RangeKeys,
+  nodeLabels,
+  nodeTaints,
+  s3Schema,
+  snapshotRetention,
+  snapshotSchedule,
+} from '../kubernetes/schema';
 import { marks } from '../yaml/marks';
 import { ciliumSchema } from './cilium-schema';
 import { IMAGE_FACTORY } from './image';
@@ -120,6 +127,7 @@ const cluster = z.strictObject({
     .describe("Where the control planes' Talos API is, over `connect_by`."),
   pod_cidr: ipv4Cidr.default('10.244.0.0/16').describe('The range of the pods.'),
   service_cidr: ipv4Cidr.default('10.96.0.0/12').describe('The range of the services.'),
+  ...ipv6RangeKeys,
   patches: patches.describe('Patches for every node, each a file or in place. `${name}` in one is a secret.'),
   patches_after_boot: patches.describe('Patches for every node that are merged once volumes are attached.'),
   control_planes: z

@@ -1,9 +1,9 @@
 import { Construct } from 'constructs';
 import { BackupJob as Resource } from '../../providers/generated/proxmox/backup-job';
-import { named } from '../terraform';
 import { importAs } from './adoption';
+import { type OnCluster, placed } from './cluster';
 
-export interface BackupJobProps {
+export interface BackupJobProps extends OnCluster {
   /** Its id in Proxmox. @default - the construct's */
   readonly id?: string;
   readonly storage: string;
@@ -45,7 +45,7 @@ export class BackupJob extends Construct {
       pruneBackups: counts && Object.fromEntries(counts.map(([period, number]) => [`keep-${period}`, String(number)])),
       ...(adopt ? { lifecycle: { ignoreChanges: FOREIGN } } : { notesTemplate: props.note, compress: 'zstd' }),
     });
-    named(this.resource, name);
+    placed(this.resource, name, props);
     if (adopt) importAs(this.resource, id);
   }
 }

@@ -15,17 +15,7 @@ import {
 } from '../../providers/generated/proxmox/virtual-environment-container';
 import { addressOf, RawBlock } from '../terraform';
 import { CONTAINER_PARTS, foreignToContainer, leftAlone } from './adoption';
-import {
-  dnsBlock,
-  finishGuest,
-  type GuestProps,
-  ipConfigs,
-  isVouchedFor,
-  liveGuest,
-  sharedArguments,
-  staticAddress,
-  vmidIsOurs,
-} from './guest';
+import { dnsBlock, finishGuest, type GuestProps, ipConfigs, sharedArguments, staticAddress, vmidIsOurs } from './guest';
 
 export interface ContainerProps extends ContainerOptions, GuestProps {}
 
@@ -52,7 +42,7 @@ export class Container extends Construct {
     const { mount, ...features } = ct.features;
     const hasFeatures = Boolean(mount?.length) || Object.values(features).some(Boolean);
     const usesDhcp = ct.nics.net0?.ip === 'dhcp';
-    const liveNode = `try(${liveGuest(ct.vmid)}.node_name, "${ct.node}")`;
+    const liveNode = `try(${props.cluster.liveGuest(ct.vmid)}.node_name, "${ct.node}")`;
 
     this.resource = new VirtualEnvironmentContainer(this, 'container', {
       // The provider forgets a container that has moved. Asked to create it where it now is, it finds it again.
@@ -88,7 +78,7 @@ export class Container extends Construct {
         preventDestroy: ct.protect || adopt?.readOnly || undefined,
         ignoreChanges: ignoredChanges(ct, props),
         precondition: [vmidIsOurs(id, props)],
-        postcondition: adopt?.readOnly ? undefined : unchanged(id, ct),
+        postcondition: adopt?.readOnly ? undefined : unchanged(id, ct, props.cluster.isVouchedFor(ct.vmid)),
       },
     });
     finishGuest(this, this.resource, props);
@@ -97,10 +87,10 @@ export class Container extends Construct {
     this.address = usesDhcp ? `\${try(${addressOf(this.resource)}.ipv4["eth0"], null)}` : staticAddress(ct.nics);
 
     if (props.movedByHa) return;
-    const advice = `Move it with \`pct migrate ${ct.vmid} ${ct.node} --restart\`, or change its node.`;
+    const advice = `Move it with \`siteform up --only ${id}\` or \`pct migrate ${ct.vmid} ${ct.node} --restart\`, or change its node.`;
     const assert = {
       condition: `\${${liveNode} == "${ct.node}"}`,
-      error_message: `${id} runs on \${${liveNode}} and not on ${ct.node}, and a deploy cannot move a container. ${advice}`,
+      error_message: `${id} runs on \${${liveNode}} and not on ${ct.node}, and the provider cannot move a container. ${advice}`,
     };
     new RawBlock(this, 'placement', { check: { [`node_of_${this.resource.friendlyUniqueId}`]: { assert: [assert] } } });
   }
@@ -126,7 +116,7 @@ function mountPoint(mount: MountSpec): VirtualEnvironmentContainerMountPoint {
 }
 
 /** An ignored change must not pass in silence: these stop the plan, and say how to make the change without loss. */
-function unchanged(name: string, ct: ContainerSpec): TerraformCondition[] {
+function unchanged(name: string, ct: ContainerSpec, isVouchedFor: string): TerraformCondition[] {
   const refusal = (condition: string, what: string, remedy: string): TerraformCondition => ({
     condition: `\${${condition}}`,
     errorMessage: `The provider can change ${what} of ${name} only by destroying the container and its data. ${remedy}`,
@@ -138,21 +128,21 @@ function unchanged(name: string, ct: ContainerSpec): TerraformCondition[] {
   const volume = 'startswith(mp.volume, "/") ? mp.volume : split(":", mp.volume)[0]';
   const actual = `join(",", [mp.path, ${volume}, mp.size == null ? "" : mp.size, mp.read_only, mp.backup, mp.replicate, mp.shared])`;
   const ofMounts = refusal(
-    `[for mp in self.mount_point : ${actual}] == ${JSON.stringify(mounts)} || ${isVouchedFor(ct.vmid)}`,
+    `[for mp in self.mount_point : ${actual}] == ${JSON.stringify(mounts)} || ${isVouchedFor}`,
     'the mount points',
     `\`siteform up\` grows, adds and edits them in place. Or use \`pct resize ${ct.vmid}\` or \`pct set ${ct.vmid}\` first, so that they match the site.`,
   );
   const ofSize = {
-    condition: `\${self.disk[0].size == ${ct.diskGb} || ${isVouchedFor(ct.vmid)}}`,
+    condition: `\${self.disk[0].size == ${ct.diskGb} || ${isVouchedFor}}`,
     errorMessage: `The root disk of ${name} has \${self.disk[0].size} GB, not ${ct.diskGb}. \`siteform up\` grows it, as does \`pct resize ${ct.vmid} rootfs ${ct.diskGb}G\`. It cannot shrink.`,
   };
   return [
     ...(isLeftAlone(ct, 'mounts') ? [] : [ofMounts]),
     ...(ct.adopt && !isLeftAlone(ct, 'disks') ? [ofSize] : []),
     refusal(
-      `self.disk[0].datastore_id == "${ct.storage}"`,
+      `self.disk[0].datastore_id == "${ct.storage}"${isLeftAlone(ct, 'disks') ? '' : ` || ${isVouchedFor}`}`,
       'the storage',
-      `Move its disk first, with \`pct move-volume ${ct.vmid} rootfs ${ct.storage}\`.`,
+      `\`siteform up\` moves its disk, as does \`pct move-volume ${ct.vmid} rootfs ${ct.storage}\`.`,
     ),
     refusal(
       `self.unprivileged == ${!ct.privileged}`,

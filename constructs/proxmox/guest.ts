@@ -9,13 +9,12 @@ import {
   isStatic,
   type NicOptions,
   type Slots,
-  VOUCHED_VMIDS,
 } from '../../config/proxmox/spec/guest';
 import { withoutPrefix } from '../../lib/addresses';
 import { PoolMembership } from '../../providers/generated/proxmox/pool-membership';
 import { addressOf, dependOn, named, override, renamedFrom } from '../terraform';
 import { importAs, isTheAdopted } from './adoption';
-import { LIVE_GUESTS, type ProxmoxCluster } from './cluster';
+import type { ProxmoxCluster } from './cluster';
 import type { Pool } from './pool';
 
 export interface GuestProps {
@@ -56,16 +55,6 @@ export function sharedArguments(
   };
 }
 
-/** An expression for whatever holds this VMID now. It is an error if nothing does. */
-export function liveGuest(vmid: number): string {
-  return `${LIVE_GUESTS}["${vmid}"]`;
-}
-
-/** An expression for whether `siteform plan`, `up` or `down` has looked at this guest, and takes over its checks. */
-export function isVouchedFor(vmid: number): string {
-  return `contains(var.${VOUCHED_VMIDS}, ${vmid})`;
-}
-
 /**
  * Left alone, the provider adopts whichever guest has the VMID that it is asked to create. The name counts too:
  * after a rename without `renamedFrom`, it would adopt the guest under the new name and destroy it under the old.
@@ -74,12 +63,12 @@ export function vmidIsOurs(
   name: string,
   { vmid, adopt, cluster, renamedFrom }: GuestProps & GuestOptions,
 ): TerraformCondition {
-  const holder = liveGuest(vmid);
+  const holder = cluster.liveGuest(vmid);
   if (adopt) return isTheAdopted({ name, vmid, adopt, renamedFrom }, holder, cluster.ownerTag);
   const names = JSON.stringify([name, renamedFrom ?? []].flat());
   const isOurs = `contains(${holder}.tags, "${cluster.ownerTag}") && contains(${names}, ${holder}.name)`;
   return {
-    condition: `\${!can(${holder}) || try(${isOurs}, false) || ${isVouchedFor(vmid)}}`,
+    condition: `\${!can(${holder}) || try(${isOurs}, false) || ${cluster.isVouchedFor(vmid)}}`,
     errorMessage:
       `VMID ${vmid} of ${name} is held by "\${try(${holder}.name, "")}" on \${try(${holder}.node_name, "")}, ` +
       `and not by a guest of this name with the tag ${cluster.ownerTag}. Give ${name} a free VMID, or \`renamed_from\` ` +
@@ -121,13 +110,15 @@ export function finishGuest(scope: Construct, resource: TerraformResource, props
   renamedFrom(resource, props.renamedFrom);
   override(resource, props.terraform);
   const { vmid, node, adopt, pool, cluster } = props;
-  if (adopt) importAs(resource, `\${try(${liveGuest(vmid)}.node_name, "${node}")}/${vmid}`);
+  resource.provider = cluster.aliased;
+  if (adopt) importAs(resource, `\${try(${cluster.liveGuest(vmid)}.node_name, "${node}")}/${vmid}`);
   if (pool === undefined || adopt?.readOnly) return;
 
   // A `pool_id` on the guest itself would replace a container, and make a VM's old pool impossible to delete.
   const membership = new PoolMembership(scope, 'pool', {
     poolId: typeof pool === 'string' ? pool : pool.name,
     vmId: vmid,
+    provider: cluster.aliased,
     lifecycle: { replaceTriggeredBy: [`${addressOf(resource)}.id`] },
   });
   named(membership, name);

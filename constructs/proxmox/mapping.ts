@@ -2,17 +2,17 @@ import type { TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import { HardwareMappingPci } from '../../providers/generated/proxmox/hardware-mapping-pci';
 import { HardwareMappingUsb } from '../../providers/generated/proxmox/hardware-mapping-usb';
-import { named } from '../terraform';
 import { importAs } from './adoption';
+import { type OnCluster, placed } from './cluster';
 
-interface MappingProps {
+interface MappingProps extends OnCluster {
   readonly description?: string;
   /** Take over the mapping of this name. A read-only one is never changed or deleted. @default - it is created */
   readonly adopt?: { readonly readOnly?: boolean };
 }
 
-function finish(resource: TerraformResource, name: string, { adopt }: MappingProps): void {
-  named(resource, name);
+function finish(resource: TerraformResource, name: string, { adopt, cluster }: MappingProps): void {
+  placed(resource, name, { cluster });
   if (adopt) importAs(resource, name);
   if (adopt?.readOnly) resource.lifecycle = { ignoreChanges: 'all', preventDestroy: true };
 }

@@ -1,8 +1,9 @@
 import { Construct } from 'constructs';
 import { VirtualEnvironmentPool } from '../../providers/generated/proxmox/virtual-environment-pool';
-import { dependOn, named } from '../terraform';
+import { dependOn } from '../terraform';
+import { type OnCluster, placed } from './cluster';
 
-export interface PoolProps {
+export interface PoolProps extends OnCluster {
   /** For a nested pool, whose name begins with the parent's and a `/`. @default - none, or one that exists */
   readonly parent?: Pool;
   readonly description?: string;
@@ -18,7 +19,11 @@ export class Pool extends Construct {
     props: PoolProps = {},
   ) {
     super(scope, name);
-    this.resource = named(new VirtualEnvironmentPool(this, 'pool', { poolId: name, comment: props.description }), name);
+    this.resource = placed(
+      new VirtualEnvironmentPool(this, 'pool', { poolId: name, comment: props.description }),
+      name,
+      props,
+    );
     dependOn(this.resource, props.parent?.resource);
   }
 }

@@ -3,7 +3,7 @@
 import type { TerraformCondition } from 'cdktf';
 import { isLeftAlone } from '../../config/proxmox/spec/adoption';
 import type { VmSpec } from '../../config/proxmox/spec/vm';
-import { type GuestProps, isVouchedFor } from './guest';
+import type { GuestProps } from './guest';
 import { disksInOrder } from './vm-hardware';
 
 export interface Guard {
@@ -11,10 +11,10 @@ export interface Guard {
   readonly condition: TerraformCondition;
 }
 
-export function guardsOf(name: string, vm: VmSpec<unknown>, { terraform = {} }: GuestProps): Guard[] {
+export function guardsOf(name: string, vm: VmSpec<unknown>, { cluster, terraform = {} }: GuestProps): Guard[] {
   const guard = (values: Readonly<Record<string, unknown>>, harm: string): Guard[] => {
     const tests = Object.entries(values).map(([path, value]) => `try(self.${path} == ${JSON.stringify(value)}, true)`);
-    const condition = `\${${tests.join(' && ')} || ${isVouchedFor(vm.vmid)}}`;
+    const condition = `\${${tests.join(' && ')} || ${cluster.isVouchedFor(vm.vmid)}}`;
     const errorMessage = `${harm} Make this edit with \`siteform up\`.`;
     return tests.length > 0 ? [{ ignored: Object.keys(values), condition: { condition, errorMessage } }] : [];
   };

@@ -7,10 +7,10 @@ import type {
   VirtualEnvironmentVmInitialization,
 } from '../../providers/generated/proxmox/virtual-environment-vm';
 import { dnsBlock, ipConfigs } from './guest';
-import type { Image } from './image';
+import type { DiskImage } from './image';
 import type { PciMapping } from './mapping';
 
-export function hardware(vm: VmSpec<PciMapping>, image: Image | undefined): Partial<VirtualEnvironmentVmConfig> {
+export function hardware(vm: VmSpec<PciMapping>, image: DiskImage | undefined): Partial<VirtualEnvironmentVmConfig> {
   const pci = bySlot(vm.pci).map(([device, { mapping, pcie, rombar, primary, mdev }]) => ({
     device,
     mapping: mapping.name,
@@ -47,6 +47,7 @@ export function hardware(vm: VmSpec<PciMapping>, image: Image | undefined): Part
       macAddress: nic.mac,
       queues: nic.queues,
       firewall: nic.firewall,
+      trunks: nic.trunks?.toSorted((a, b) => a - b).join(';'),
     })),
     hostpci: pci.length > 0 ? pci : undefined,
     serialDevice: vm.serial ? [{ device: 'socket' }] : undefined,
@@ -60,7 +61,12 @@ export function disksInOrder(vm: VmSpec<unknown>): [string, DiskSpec][] {
   return bySlot(vm.disks).sort(([a], [b]) => Number(b === first) - Number(a === first));
 }
 
-function disk(slot: string, spec: DiskSpec, image: Image | undefined, isAdopted: boolean): VirtualEnvironmentVmDisk {
+function disk(
+  slot: string,
+  spec: DiskSpec,
+  image: DiskImage | undefined,
+  isAdopted: boolean,
+): VirtualEnvironmentVmDisk {
   const backing: Partial<VirtualEnvironmentVmDisk> = spec.device
     ? { datastoreId: '', pathInDatastore: spec.device, fileFormat: isAdopted ? undefined : 'raw' }
     : { datastoreId: spec.storage, size: spec.sizeGb, fileFormat: spec.format, importFromAttribute: image?.volumeId };
@@ -80,13 +86,13 @@ function disk(slot: string, spec: DiskSpec, image: Image | undefined, isAdopted:
 
 export function cloudInit(vm: VmSpec<PciMapping>): VirtualEnvironmentVmInitialization | undefined {
   if (!vm.cloudInit) return undefined;
-  const { storage, user, vendorData, userData, networkData, metaData } = vm.cloudInit;
+  const { storage, user, password, vendorData, userData, networkData, metaData } = vm.cloudInit;
   const keys = vm.sshKeys.length > 0 ? [...vm.sshKeys] : undefined;
   return {
     datastoreId: storage,
     interface: cloudInitSlot(vm),
     // The provider refuses a user beside user data, and addresses beside network data.
-    userAccount: !userData && (user ?? keys) ? { username: user, keys } : undefined,
+    userAccount: !userData && (user ?? keys ?? password) ? { username: user, keys, password } : undefined,
     ipConfig: networkData ? undefined : ipConfigs(vm.nics),
     dns: dnsBlock(vm),
     vendorDataFileId: vendorData,

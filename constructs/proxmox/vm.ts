@@ -9,21 +9,22 @@ import {
 } from '../../providers/generated/proxmox/virtual-environment-vm';
 import { addressOf, dependOn, editBlock } from '../terraform';
 import { foreignToVm, leftAlone, notOverridden, VM_PARTS } from './adoption';
-import { LIVE_GUESTS } from './cluster';
-import { finishGuest, type GuestProps, liveGuest, sharedArguments, staticAddress, vmidIsOurs } from './guest';
-import type { Image } from './image';
+import type { ProxmoxCluster } from './cluster';
+import { finishGuest, type GuestProps, sharedArguments, staticAddress, vmidIsOurs } from './guest';
+import type { DiskImage } from './image';
 import type { PciMapping, UsbMapping } from './mapping';
+import { VmTemplate } from './template';
 import { guardsOf } from './vm-guards';
 import { cloudInit, completeNics, hardware } from './vm-hardware';
 
 /** Give it one of `template`, `image`, `iso` and `adopt`. */
 export interface VmProps extends VmOptions<PciMapping>, GuestProps {
-  /** The template to clone, by VMID or name. It may be on any node. */
-  readonly template?: number | string;
+  /** The template to clone: one that the stack builds, or one that exists, by VMID or name. It may be on any node. */
+  readonly template?: number | string | VmTemplate;
   /** `false` makes a linked clone, which stays on the template's storage. @default true */
   readonly fullClone?: boolean;
   /** The image to copy the boot disk from. */
-  readonly image?: Image;
+  readonly image?: DiskImage;
   /** Whether the QEMU guest agent runs in it. If it does not, every plan waits for it. @default - true for a clone */
   readonly agent?: boolean;
   readonly usb?: Slots<{ readonly mapping: UsbMapping; readonly usb3?: boolean }>;
@@ -50,7 +51,8 @@ export class Vm extends Construct {
 
   constructor(scope: Construct, id: string, props: VmProps) {
     super(scope, id);
-    const { cluster, template, image, agent = template !== undefined, movedByHa } = props;
+    const { cluster, template, image, agent = template !== undefined } = props;
+    const [built, existing] = template instanceof VmTemplate ? [template] : [undefined, template];
     const vm = vmSpec(props);
     const usb = bySlot(props.usb).map(([, device]) => device);
     const guards = guardsOf(id, vm, props);
@@ -64,7 +66,7 @@ export class Vm extends Construct {
       ...sharedArguments(vm, cluster),
       onBoot: vm.onBoot,
       rebootAfterUpdate: vm.restart === 'never' ? false : undefined,
-      clone: template === undefined ? undefined : cloneOf(template, vm, props.fullClone ?? true),
+      clone: template === undefined ? undefined : cloneOf(template, vm, props),
       ...hardware(vm, image),
       usb: usb.length > 0 ? usb.map(({ mapping, usb3 }) => ({ mapping: mapping.name, usb3 })) : undefined,
       initialization: cloudInit(vm),
@@ -73,21 +75,24 @@ export class Vm extends Construct {
       stopOnDestroy: !agent,
       // A purge would strike a VM that is only being replaced from every backup job. `up` purges one that is leaving.
       purgeOnDestroy: false,
-      ...(vm.adopt && asImported(vm, agent, movedByHa)),
+      ...(vm.adopt && asImported(vm, agent, props)),
       lifecycle: {
         preventDestroy: vm.protect || vm.adopt?.readOnly || undefined,
         ignoreChanges: vm.adopt?.readOnly
           ? 'all'
           : [...ignoredChanges(vm, props), ...guards.flatMap(({ ignored }) => ignored)],
         postcondition: guards.length > 0 ? guards.map(({ condition }) => condition) : undefined,
-        precondition: [vmidIsOurs(id, props), ...(template === undefined ? [] : [templateExists(id, vm, template)])],
+        precondition: [
+          vmidIsOurs(id, props),
+          ...(existing === undefined ? [] : [templateExists(id, vm, existing, cluster)]),
+        ],
       },
     });
     finishGuest(this, this.resource, props);
     editBlock(this.resource, completeNics);
 
     const mappings = [...bySlot(vm.pci).map(([, device]) => device), ...usb].map(({ mapping }) => mapping.resource);
-    dependOn(this.resource, image?.resource, ...mappings);
+    dependOn(this.resource, image?.resource, built?.resource, ...mappings);
     const storages = [vm.storage, ...Object.values(vm.disks).flatMap(({ storage }) => storage ?? [])];
     if (!vm.adopt) cluster.takeTurn(this.resource, storages);
     this.address = asksAgent ? reportedAddress(addressOf(this.resource)) : staticAddress(vm.nics);
@@ -96,6 +101,7 @@ export class Vm extends Construct {
 
 function ignoredChanges(vm: VmSpec<unknown>, { movedByHa, terraform }: VmProps): string[] {
   const foreign = foreignToVm(bySlot(vm.disks).length, bySlot(vm.nics).length);
+  const trunked = bySlot(vm.nics).flatMap(([, { trunks }], index) => (trunks ? `network_device[${index}].trunks` : []));
   return [
     ...CREATION_ONLY,
     ...notOverridden([CLOUD_INIT_INTERFACE], terraform),
@@ -103,7 +109,14 @@ function ignoredChanges(vm: VmSpec<unknown>, { movedByHa, terraform }: VmProps):
     ...(hasPinnedMachine(vm) ? ['machine'] : []),
     // A clone keeps its template's cloud-init drive, whether or not it is wanted.
     ...(vm.cloudInit ? [] : ['initialization']),
-    ...(vm.adopt ? leftAlone(vm.adopt, VM_PARTS, foreign, terraform) : []),
+    ...(vm.adopt
+      ? leftAlone(
+          vm.adopt,
+          VM_PARTS,
+          foreign.filter((path) => !trunked.includes(path)),
+          terraform,
+        )
+      : []),
   ];
 }
 
@@ -111,10 +124,14 @@ function ignoredChanges(vm: VmSpec<unknown>, { movedByHa, terraform }: VmProps):
  * Any update of a VM is written to Proxmox, so an adopted one must be described exactly as the provider imports it:
  * with the provider's own options at their defaults, and without the blocks that hold only defaults.
  */
-function asImported(vm: VmSpec<unknown>, agent: boolean, movedByHa = false): Partial<VirtualEnvironmentVmConfig> {
+function asImported(
+  vm: VmSpec<unknown>,
+  agent: boolean,
+  { cluster, movedByHa }: VmProps,
+): Partial<VirtualEnvironmentVmConfig> {
   const hasPlainCpu = vm.cpuType === 'qemu64' && vm.cores * vm.sockets === 1 && !vm.numa && !vm.cpuFlags?.length;
   // True only while it has to move, or it would be replaced.
-  const mustMove = `\${try(${liveGuest(vm.vmid)}.node_name != "${vm.node}", true)}` as unknown as boolean;
+  const mustMove = `\${try(${cluster.liveGuest(vm.vmid)}.node_name != "${vm.node}", true)}` as unknown as boolean;
   return {
     migrate: movedByHa ? undefined : mustMove,
     stopOnDestroy: undefined,
@@ -132,34 +149,45 @@ function hasPinnedMachine({ osType, machine }: VmSpec<unknown>): boolean {
 }
 
 /** An expression for the list of templates that have this VMID or name. */
-function matchingTemplates(template: number | string): string {
+function matchingTemplates(template: number | string, cluster: ProxmoxCluster): string {
   return typeof template === 'number'
-    ? `[for guest in try([${liveGuest(template)}], []) : guest if guest.template]`
-    : `[for guest in values(${LIVE_GUESTS}) : guest if guest.template && guest.name == ${JSON.stringify(template)}]`;
+    ? `[for guest in try([${cluster.liveGuest(template)}], []) : guest if guest.template]`
+    : `[for guest in values(${cluster.liveGuests}) : guest if guest.template && guest.name == ${JSON.stringify(template)}]`;
 }
 
 /** Of the templates with one name, the VM's own node's comes first. */
-function chosenTemplate(template: number | string, node: string): string {
-  if (typeof template === 'number') return liveGuest(template);
-  const all = matchingTemplates(template);
+function chosenTemplate(template: number | string, node: string, cluster: ProxmoxCluster): string {
+  if (typeof template === 'number') return cluster.liveGuest(template);
+  const all = matchingTemplates(template, cluster);
   return `concat([for near in ${all} : near if near.node_name == "${node}"], ${all})[0]`;
 }
 
-function cloneOf(template: number | string, vm: VmSpec<unknown>, full: boolean): VirtualEnvironmentVmClone {
-  const source = chosenTemplate(template, vm.node);
+function cloneOf(
+  template: number | string | VmTemplate,
+  vm: VmSpec<unknown>,
+  { cluster, fullClone: full = true }: VmProps,
+): VirtualEnvironmentVmClone {
+  const datastoreId = full ? vm.disks[vm.bootDisk]?.storage : undefined;
+  if (template instanceof VmTemplate) return { vmId: template.vmid, nodeName: template.nodeName, full, datastoreId };
+  const source = chosenTemplate(template, vm.node, cluster);
   // The fallbacks are never used to clone. They let an existing VM plan after its template is gone.
   const lookedUp = `\${try(${source}.vm_id, ${vm.vmid})}` as unknown as number;
   return {
     vmId: typeof template === 'number' ? template : lookedUp,
     nodeName: `\${try(${source}.node_name, "${vm.node}")}`,
     full,
-    datastoreId: full ? vm.disks[vm.bootDisk]?.storage : undefined,
+    datastoreId,
   };
 }
 
-function templateExists(name: string, { vmid }: VmSpec<unknown>, template: number | string): TerraformCondition {
+function templateExists(
+  name: string,
+  { vmid }: VmSpec<unknown>,
+  template: number | string,
+  cluster: ProxmoxCluster,
+): TerraformCondition {
   return {
-    condition: `\${can(${liveGuest(vmid)}) || length(${matchingTemplates(template)}) > 0}`,
+    condition: `\${can(${cluster.liveGuest(vmid)}) || length(${matchingTemplates(template, cluster)}) > 0}`,
     errorMessage: `${name} is cloned from the template ${template}, which the cluster does not have. Create it, or name another.`,
   };
 }

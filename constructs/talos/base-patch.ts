@@ -42,7 +42,7 @@ function machineSection(cluster: TalosClusterProps, node: Configured): object {
       kubernetesTalosAPIAccess: isControlPlane && cluster.etcdBackupAccess ? BACKUP_ACCESS : undefined,
     },
     kubelet: {
-      nodeIP: node.subnet && { validSubnets: [node.subnet] },
+      nodeIP: node.subnet && { validSubnets: [node.subnet, node.subnet6 ?? []].flat() },
       extraArgs: cluster.certificateApproverUrl && { 'rotate-server-certificates': 'true' },
       // A worker may not change its own taints, so it brings them when it registers.
       extraConfig: taints && !isControlPlane ? { registerWithTaints: taints } : undefined,
@@ -75,8 +75,8 @@ function* linksOf({ vip, floatingIp }: TalosClusterProps, { role, dhcp, defaultR
 function clusterSection(cluster: TalosClusterProps, node: Configured): object {
   const shared = {
     network: {
-      podSubnets: cluster.podCidr && [cluster.podCidr],
-      serviceSubnets: cluster.serviceCidr && [cluster.serviceCidr],
+      podSubnets: cluster.podCidr && [cluster.podCidr, cluster.podCidr6 ?? []].flat(),
+      serviceSubnets: cluster.serviceCidr && [cluster.serviceCidr, cluster.serviceCidr6 ?? []].flat(),
       cni: cni(cluster, node),
     },
     proxy: cluster.ownCni ? { disabled: true } : undefined,

@@ -19,6 +19,8 @@ export interface TalosNodeProps {
   readonly machineId?: string;
   /** The range that holds `address`, for the kubelet and etcd. @default - Talos chooses among the node's addresses */
   readonly subnet?: string;
+  /** Its IPv6 range, for the kubelet of a cluster that has both families. @default - none */
+  readonly subnet6?: string;
   /** Whether its first link uses DHCP. It matters only beside a VIP. @default false */
   readonly dhcp?: boolean;
   /** A link that is to use DHCP although the patches configure others. @default - none */
@@ -83,6 +85,9 @@ export interface TalosClusterProps {
   readonly podCidr?: string;
   /** @default 10.96.0.0/12 */
   readonly serviceCidr?: string;
+  /** IPv6 ranges beside those two. @default - none */
+  readonly podCidr6?: string;
+  readonly serviceCidr6?: string;
   /** @default false */
   readonly schedulableControlPlanes?: boolean;
   /** Leaves out Flannel and kube-proxy. No node is ready until you install their replacement. @default false */

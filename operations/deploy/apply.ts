@@ -27,11 +27,13 @@ export async function applyProposal(proposal: Proposal, options?: ApplyOptions):
   for (const survey of surveys) await survey.safeguard?.();
   if (draft) await session.engine.pushState(draft);
   try {
+    for (const survey of surveys) await survey.beforeApply?.();
     const isPrepared = options !== undefined && (await prepare(proposal, options));
     const hasBegun = [isPrepared, await clearTheWay(proposal), await sweep(proposal)].includes(true);
     // Even a plan with no changes is applied: that records outputs, and writes the state under a new passphrase.
     const destroy = session.command === 'down';
     await applyWithProgress(session, draft || hasBegun ? await planPart(proposal, { destroy }) : proposal.plan);
+    for (const survey of surveys) await survey.afterApply?.(review.changes);
     if (options) await retire(proposal, options.clusters);
   } catch (error) {
     // The first failure is the one to tell, and the next run mends what is left.

@@ -1,6 +1,7 @@
 import { engineName, isInstalled } from '../../clients/programs';
 import { kubernetesClusters } from '../../config/kubernetes/clusters';
 import type { Site } from '../../config/model';
+import { connectionsOf } from '../../config/proxmox/model';
 import { DEPLOY_TOKEN } from '../../config/talos/floating-ip';
 import { SiteformError } from '../../lib/errors';
 import { planSteps } from '../../steps/plan';
@@ -43,12 +44,13 @@ export function requireNeeds(site: Site, command: Command, variables: readonly s
 
 function* missingCredentials({ proxmox, hetzner }: Site): Iterable<string> {
   if (hetzner && !isSet('HCLOUD_TOKEN')) yield 'HCLOUD_TOKEN, a token of the Hetzner project';
-  if (!proxmox) return;
-  if (!proxmox.cluster.endpoint && !isSet('PROXMOX_VE_ENDPOINT'))
-    yield 'PROXMOX_VE_ENDPOINT, such as https://10.0.0.2:8006';
+  // A host's own token is among the secrets.
+  const shared = (proxmox ? connectionsOf(proxmox) : []).map(({ cluster }) => cluster).find(({ token }) => !token);
+  if (!shared) return;
+  if (!shared.endpoint && !isSet('PROXMOX_VE_ENDPOINT')) yield 'PROXMOX_VE_ENDPOINT, such as https://10.0.0.2:8006';
   const hasLogin = isSet('PROXMOX_VE_AUTH_TICKET') || (isSet('PROXMOX_VE_USERNAME') && isSet('PROXMOX_VE_PASSWORD'));
   const hasToken = isSet('PROXMOX_VE_API_TOKEN');
-  if (proxmox.cluster.auth !== 'root') {
+  if (shared.auth !== 'root') {
     if (!hasToken && !hasLogin) yield 'PROXMOX_VE_API_TOKEN, as user@realm!name=secret';
   } else if (!hasLogin || hasToken) {
     yield 'PROXMOX_VE_USERNAME=root@pam and PROXMOX_VE_PASSWORD, with no PROXMOX_VE_API_TOKEN, as the site has `auth: root`';

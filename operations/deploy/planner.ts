@@ -2,6 +2,7 @@ import type { SavedPlan } from '../../clients/engine/engine';
 import type { Stack } from '../../clients/engine/stack';
 import { emptyState, instancesIn, type State } from '../../clients/engine/state';
 import { LEDGER, ownershipOf } from '../../config/state/ledger';
+import { merged } from '../../lib/records';
 import { PLATFORMS } from '../platforms';
 import type { Controls, Platform, Scene, Survey, Wishes } from '../platforms/platform';
 import type { Change } from '../review/changes';
@@ -42,20 +43,20 @@ export class Planner {
     readonly session: Session,
     /** As it was observed. */
     readonly state: State,
-    private readonly byPlatform: ReadonlyMap<string, Survey>,
+    private readonly byPlatform: ReadonlyMap<string, readonly Survey[]>,
     wishes: Wishes,
   ) {
-    this.surveys = [...byPlatform.values()];
+    this.surveys = [...byPlatform.values()].flat();
     const held = new Map(this.surveys.flatMap(({ held = [] }) => [...held]));
     this.scope = scopeOf(session.stack, session.things, [...instancesIn(state).keys()], held, wishes);
   }
 
   static async observe(session: Session, wishes: Wishes): Promise<Planner> {
     const { state, sceneOf } = await setScene(session, wishes);
-    const surveys = new Map<string, Survey>();
+    const surveys = new Map<string, readonly Survey[]>();
     for (const platform of PLATFORMS) {
-      const survey = await platform.observe(sceneOf(platform));
-      if (survey) surveys.set(platform.name, survey);
+      const found = await platform.observe(sceneOf(platform));
+      if (found.length > 0) surveys.set(platform.name, found);
     }
     return new Planner(session, state, surveys, wishes);
   }
@@ -97,7 +98,9 @@ export class Planner {
   }
 
   private ledger(): Ledger {
-    const pages = Object.fromEntries([...this.byPlatform].map(([name, survey]) => [name, survey.page?.()]));
+    const pageOf = (surveys: readonly Survey[]): unknown =>
+      surveys.flatMap((survey) => survey.page?.() ?? []).reduce<unknown>(merged, undefined);
+    const pages = Object.fromEntries([...this.byPlatform].map(([name, surveys]) => [name, pageOf(surveys)]));
     return { ...ownershipOf(this.session.site), pages };
   }
 }

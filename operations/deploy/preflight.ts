@@ -7,7 +7,14 @@ import type { Objection } from '../review/objection';
 import type { Things } from '../review/things';
 
 /** Their findings need not fail a deploy, or the platforms have a better answer to them. */
-const NO_OBSTACLES = ['node-offline', 'vmid-taken', 'wrong-version', 'no-answer'];
+const NO_OBSTACLES = [
+  'node-offline',
+  'vmid-taken',
+  'wrong-version',
+  'no-answer',
+  'storage-conflict',
+  'bridge-conflict',
+];
 /** A token may get by with less than siteform would grant it. */
 const WARNINGS = ['missing-privilege', 'storage-may-fill'];
 
@@ -26,12 +33,8 @@ export async function preflight(
   const [anew, others] = [namesOf(made.filter(isMachine)), namesOf(made.filter((change) => !isMachine(change)))];
 
   const [ofNew, ofChanged] = await Promise.all([
-    examine(
-      partOf(site, anew, others),
-      process.env,
-      site.proxmox?.guests.filter(({ name }) => anew.has(name)),
-    ),
-    examine(partOf(site, namesOf(changed), others)),
+    examine(partOf(site, anew, others), process.env, site.proxmox?.guests.filter(({ name }) => anew.has(name)) ?? []),
+    examine(partOf(site, namesOf(changed), others), process.env, []),
   ]);
   // Of a machine that exists, only what is edited counts: its installer, say, may be long gone.
   const edited = new Set(changed.flatMap(({ details }) => details.map(({ cause }) => `${cause?.file}:${cause?.line}`)));

@@ -43,7 +43,9 @@ export async function propose(session: Session, options: Wishes & Permissions): 
     ...options,
     only: options.only?.length ? machinesNamed(site, '--only', options.only) : undefined,
     rebuild: machinesNamed(site, '--rebuild', options.rebuild),
-    claim: machinesNamed(site, '--claim', options.claim),
+    claim: options.claim?.flatMap((name) =>
+      site.proxmox?.storages.get(name)?.create ? name : machinesNamed(site, '--claim', [name]),
+    ),
   });
   const { scope, surveys, state } = planner;
   if (command === 'down' && scope.targets) {

@@ -4,33 +4,40 @@ import { LiveCluster } from '../../clients/proxmox/cluster';
 import { type Diagnostic, toDiagnostics } from '../../config/diagnostics/diagnostic';
 import type { Problem } from '../../config/diagnostics/rule';
 import type { Site } from '../../config/model';
-import type { Guest } from '../../config/proxmox/model';
+import { connectionsOf, type Guest, type Proxmox } from '../../config/proxmox/model';
 import type { Place } from '../../config/yaml/tree';
 import { SiteformError } from '../../lib/errors';
 import { BAD_CREDENTIALS, NO_ANSWER, UNTRUSTED_CERTIFICATE } from './connection';
 import { exampleKeysIn } from './example-key';
 import { hetznerRules } from './hetzner';
+import { hasWork } from './part';
 import type { LiveRule } from './rule';
 import { clusterRules } from './rules';
 
-/** Holds a site against the live APIs of its platforms, and changes nothing. */
+/** Holds a site against the live APIs of its platforms, and changes nothing. `remade` is given for a part of one. */
 export async function examine(
   site: Site,
   env: NodeJS.ProcessEnv = process.env,
-  remade: readonly Guest[] = [],
+  remade?: readonly Guest[],
 ): Promise<Diagnostic[]> {
   const { proxmox, hetzner } = site;
+  const connections = (proxmox ? connectionsOf(proxmox) : []).filter((each) => !remade || hasWork(each));
   const problems = await Promise.all([
-    proxmox &&
-      apply(clusterRules, proxmox.cluster.at.get('endpoint'), () => ({
+    ...connections.map((connection) =>
+      apply(clusterRules, placeOf(connection), () => ({
         site,
-        proxmox,
+        proxmox: connection,
         remade,
-        live: new LiveCluster(new ProxmoxApi(proxmox.cluster, env)),
+        live: new LiveCluster(new ProxmoxApi(connection.cluster, env)),
       })),
+    ),
     hetzner && apply(hetznerRules, hetzner.at, () => ({ site, hetzner, live: new HetznerProject(env) })),
   ]);
   return toDiagnostics(site.name, [...exampleKeysIn(site), ...problems.flatMap((found) => found ?? [])]);
+}
+
+function placeOf({ cluster, nodes }: Proxmox): Place {
+  return (nodes.get(cluster.host ?? '') ?? cluster).at.get('endpoint');
 }
 
 /** A failed request ends only the rules that need its answer. */

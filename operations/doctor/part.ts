@@ -7,16 +7,31 @@ export function partOf(site: Site, machines: ReadonlySet<string>, made: Readonly
   const guests = site.proxmox?.guests.filter(({ name }) => machines.has(name)) ?? [];
   const servers = site.hetzner?.servers.filter(({ name }) => machines.has(name)) ?? [];
   const autoscaled = site.hetzner?.autoscaled.filter(({ name }) => made.has(name)) ?? [];
-  const hasPart = guests.length > 0 || site.proxmox?.backups.some(({ name }) => made.has(name));
+  // What each standalone host has for itself is named after it.
+  const hosts = [...(site.proxmox?.nodes.values() ?? [])].filter(({ endpoint }) => endpoint);
+  const names = [...made].flatMap((name) => [
+    name,
+    ...hosts.map((host) => name.replace(new RegExp(`_${host.name}$`), '')),
+  ]);
+  const proxmox = site.proxmox && withOnly(site.proxmox, guests, new Set(names), made);
   return {
     ...site,
-    proxmox: site.proxmox && hasPart ? withOnly(site.proxmox, guests, made) : undefined,
+    proxmox: proxmox && hasWork(proxmox) ? proxmox : undefined,
     hetzner:
       site.hetzner && servers.length + autoscaled.length > 0 ? { ...site.hetzner, servers, autoscaled } : undefined,
   };
 }
 
-function withOnly(proxmox: Proxmox, chosen: readonly Guest[], made: ReadonlySet<string>): Proxmox {
+export function hasWork({ guests, backups, templates }: Proxmox): boolean {
+  return guests.length + backups.length > 0 || [...templates.values()].some(({ copies }) => copies.length > 0);
+}
+
+function withOnly(
+  proxmox: Proxmox,
+  chosen: readonly Guest[],
+  made: ReadonlySet<string>,
+  asNamed: ReadonlySet<string>,
+): Proxmox {
   // Where a guest may go later does not hold up its making.
   const guests = chosen.map((guest) => ({ ...guest, ha: undefined, replication: undefined }));
   const vms = guests.filter((guest) => guest.kind === 'vm');
@@ -40,6 +55,13 @@ function withOnly(proxmox: Proxmox, chosen: readonly Guest[], made: ReadonlySet<
     containers: guests.filter((guest) => guest.kind === 'container'),
     pciMappings: used(proxmox.pciMappings, 'pci'),
     usbMappings: used(proxmox.usbMappings, 'usb'),
+    firewall: undefined,
+    templates: new Map(
+      [...proxmox.templates].map(([name, template]) => [
+        name,
+        { ...template, copies: template.copies.filter((copy) => asNamed.has(`${name}_${copy.name}`)) },
+      ]),
+    ),
     pools: proxmox.pools.filter((pool) => made.has(pool)),
     backups: proxmox.backups.filter(({ name }) => made.has(name)),
   };

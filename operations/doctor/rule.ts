@@ -29,7 +29,7 @@ export function suggestion(name: string, known: readonly string[], otherwise: st
 export const DOES_NOT_EXIST: RuleInfo = {
   name: 'does-not-exist',
   severity: 'error',
-  why: 'siteform creates nothing that the site adopts or calls existing. If it is gone, no plan can be made.',
+  why: 'siteform creates nothing that the site adopts or calls existing, and no pool of disks. If it is gone, no plan can be made.',
 };
 
 export const NOT_CHECKED: RuleInfo = {

@@ -5,7 +5,9 @@ import { EXAMPLE_KEY } from './example-key';
 import { hetznerRules } from './hetzner';
 import { accessRules } from './proxmox/access';
 import { backupRules } from './proxmox/backups';
+import { creationRules } from './proxmox/creation';
 import { deviceRules } from './proxmox/devices';
+import { firewallRules } from './proxmox/firewall';
 import { guestRules } from './proxmox/guests';
 import { nodeRules } from './proxmox/nodes';
 import { storageRules } from './proxmox/storages';
@@ -15,6 +17,8 @@ export const clusterRules = [
   ...accessRules,
   ...nodeRules,
   ...storageRules,
+  ...creationRules,
+  ...firewallRules,
   ...deviceRules,
   ...guestRules,
   ...templateRules,

@@ -2,7 +2,7 @@
 import type { LiveCluster } from '../../clients/proxmox/cluster';
 import { parseProperties, splitList } from '../../clients/proxmox/properties';
 import type { LiveMapping, PciFunction } from '../../clients/proxmox/types';
-import { STORAGE_TYPES } from '../../config/proxmox/schema/cluster';
+import { STORAGE_TYPES } from '../../config/proxmox/schema/storage';
 import { byKey, groupBy } from '../../lib/records';
 import { type Draft, type Settings, toNumber, unlessEmpty } from './draft';
 

@@ -10,7 +10,7 @@ export const PLATFORMS: readonly Platform[] = [proxmox, hetzner, talos];
 
 export const KINDS: Kinds = new Map(
   [...engineKinds, ...Object.values(OUTSIDE), ...PLATFORMS.flatMap(({ kinds }) => kinds)].map((kind) => [
-    kind.type,
+    kind.prefix ? `${kind.type}.${kind.prefix}` : kind.type,
     kind,
   ]),
 );

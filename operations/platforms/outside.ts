@@ -1,4 +1,4 @@
-// What a deploy removes although no state holds it. The types are no provider's, and only give the review its words.
+// What a deploy changes although no state holds it. The types are no provider's, and only give the review its words.
 import type { Change } from '../review/changes';
 import { HARMLESS, type Kind } from '../review/kind';
 
@@ -9,6 +9,8 @@ export const OUTSIDE = {
   server: kindOf('outside_server', 'autoscaled server'),
   balancer: kindOf('outside_load_balancer', "Service's load balancer"),
   volume: kindOf('outside_volume', "pod's volume"),
+  image: kindOf('outside_image', 'unpacked image'),
+  firewall: kindOf('outside_firewall', 'firewall of'),
 };
 
 export function removalOf({ type, label }: Kind, name: string, more: Partial<Change> = {}): Change {

@@ -17,14 +17,14 @@ export interface Platform {
   readonly name: string;
   readonly kinds: readonly Kind[];
   /** Compares the site and the state with what is live, by reads alone. It throws if the state does not belong there. */
-  observe(scene: Scene): Promise<Survey | undefined>;
+  observe(scene: Scene): Promise<readonly Survey[]>;
 }
 
 /** What the user has asked for by flags. Each list holds names. */
 export interface Wishes {
   readonly allowDestroy?: readonly string[];
   readonly rebuild?: readonly string[];
-  /** Machines that the user knows to be the site's, although siteform cannot tell. */
+  /** Machines and storages that the user knows to be the site's, although siteform cannot tell. */
   readonly claim?: readonly string[];
   /** The state is this site's, and belongs where the credentials lead, whatever it has noted. */
   readonly claimState?: boolean;
@@ -56,7 +56,7 @@ export interface Scene extends Wishes {
   rehearse(stack: Stack): Promise<Plan>;
 }
 
-/** One platform's part in one command. The members are in the order in which a deploy needs them. */
+/** A part of one platform's work in one command. The members are in the order in which a deploy needs them. */
 export interface Survey {
   /** What the state must be told before a plan can be trusted. */
   readonly repairs?: readonly Repair[];
@@ -76,6 +76,8 @@ export interface Survey {
   recheck?(changes: readonly Change[]): Promise<void>;
   /** Takes the backups and snapshots that the judgement has promised, and throws if it cannot. */
   safeguard?(): Promise<void>;
+  /** Makes those of its reviewed changes that are not the provider's, and that the rest may need. */
+  beforeApply?(): Promise<void>;
   /** For a machine of this platform that exists. */
   controlsOf?(address: string): Controls | undefined;
   /** For a node of a cluster that can be asked itself, by its machine's name. */
@@ -86,9 +88,11 @@ export interface Survey {
   retirees?(which: 'left' | 'outdated'): Promise<readonly Departure[]>;
   /** For `down`, once the machines are gone: removes what their clusters have made. Absent if they make nothing. */
   readonly sweep?: () => Promise<void>;
+  /** Makes those that need the rest. */
+  afterApply?(changes: readonly Change[]): Promise<void>;
   /** Looks again at what has been changed, and brings the state and its own `page` up to date. */
   mend?(state: State, changed: readonly Change[]): Promise<void>;
-  /** What to keep in the ledger. */
+  /** What to keep in the ledger. Those of one platform are merged. */
   page?(): unknown;
   /** After the last `mend`, throws if something was lost that was to stay. Returns what the user should know. */
   finish?(changes: readonly Change[]): Promise<readonly string[]>;

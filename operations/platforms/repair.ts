@@ -19,11 +19,12 @@ export function forgetting(address: string, message?: string): Repair {
 export function takingBack({ address, type, name, ...creation }: ResourceChange, plan: Plan, known: Values): Repair {
   const planned = plan.planned_values.root_module?.resources?.find((each) => each.address === address);
   const instance = { schema_version: planned?.schema_version ?? 0, attributes: { ...creation.change.after, ...known } };
+  const key = plan.configuration?.root_module.resources?.find((each) => each.address === address)?.provider_config_key;
+  const provider = `provider["${creation.provider_name}"]${key?.replace(/^[^.]*/, '') ?? ''}`;
   return {
     message: `${address} exists, but the state has lost it. It is taken back.`,
     apply(state) {
       forget(state, address);
-      const provider = `provider["${creation.provider_name}"]`;
       state.resources.push({ mode: 'managed', type, name, provider, instances: [structuredClone(instance)] });
     },
   };

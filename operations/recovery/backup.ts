@@ -47,9 +47,10 @@ export function backup(site: Site, names: readonly string[], { list, storage, ou
         outcome.failures.push(session.redactor.redact(error.message));
       }
     };
-    if (guests.length > 0) {
-      const live = await Guests.of(session);
-      for (const guest of guests) await attempt(list ? live.pointsOf(guest) : live.backUp(guest, storage));
+    for (const live of guests.length > 0 ? await Guests.of(session, guests) : []) {
+      for (const guest of guests.filter((each) => live.proxmox.guests.includes(each))) {
+        await attempt(list ? live.pointsOf(guest) : live.backUp(guest, storage));
+      }
       if (list && names.length === 0) await attempt(live.orphans());
       const unread = list ? (await live.archives.catalog).unread : [];
       if (unread.length > 0) outcome.failures.push(`the backups on ${allOf(new Set(unread))} cannot be listed`);

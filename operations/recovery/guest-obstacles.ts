@@ -1,6 +1,7 @@
 // What stands against the restore of a guest.
 import { isOn, parseProperties, parseSizeGb } from '../../clients/proxmox/api';
 import { kubernetesClusters } from '../../config/kubernetes/clusters';
+import { connectionOf } from '../../config/proxmox/model';
 import { groupBy, sum } from '../../lib/records';
 import { allOf } from '../../lib/wording';
 import { isHusk, nameOf } from '../platforms/proxmox/identity';
@@ -16,7 +17,7 @@ export function* obstaclesTo(at: Restoration, { site }: Things): Iterable<Refusa
   const tool = member.type === 'qemu' ? 'qm' : 'pct';
   yield* foreseenFailures(at);
   if (isCopy) {
-    const taker = holder ? nameOf(holder) : site.proxmox?.guests.find((guest) => guest.vmid === vmid)?.name;
+    const taker = holder ? nameOf(holder) : reserverOf(vmid, declared.node, site);
     if (taker !== undefined) yield ['name-taken', `VMID ${vmid} is that of \`${taker}\``, 'give --as a free one'];
     return;
   }
@@ -56,6 +57,13 @@ export function* obstaclesTo(at: Restoration, { site }: Things): Iterable<Refusa
       help,
     ];
   }
+}
+
+/** What the site keeps a VMID for, on one node's connection. */
+function reserverOf(vmid: number, node: string, { proxmox }: Things['site']): string | undefined {
+  const { guests = [], disabled = [], templates = [] } = proxmox ? connectionOf(node, proxmox) : {};
+  const built = [...templates.values()].flatMap(({ name, copies }) => copies.map((copy) => ({ ...copy, name })));
+  return [...guests, ...disabled, ...built].find((each) => each.vmid === vmid)?.name;
 }
 
 /** What Proxmox would find out only when the guest has been shut down, or is gone. */

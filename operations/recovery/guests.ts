@@ -7,8 +7,10 @@ import { SiteformError } from '../../lib/errors';
 import { setScene } from '../deploy/planner';
 import type { Session } from '../deploy/session';
 import type { Wishes } from '../platforms/platform';
-import { muster, proxmox as platform } from '../platforms/proxmox';
+import { proxmox as platform } from '../platforms/proxmox';
 import { Archives } from '../platforms/proxmox/archives';
+import { linksOf } from '../platforms/proxmox/link';
+import { muster } from '../platforms/proxmox/muster';
 import { isPresent, type Member, type Present } from '../platforms/proxmox/roster';
 import { type Point, timeOf } from './point';
 
@@ -26,11 +28,14 @@ export class Guests {
     private readonly members: readonly Member[],
   ) {}
 
-  static async of(session: Session, wishes: Wishes = {}): Promise<Guests> {
-    const proxmox = session.site.proxmox as Proxmox;
-    const { state, sceneOf } = await setScene(session, wishes);
-    const { api, members } = await muster(sceneOf(platform), proxmox);
-    return new Guests(api, proxmox, new Archives(api, proxmox, state), members);
+  /** One for each connection that has any of these guests. */
+  static async of(session: Session, guests: readonly Guest[], wishes: Wishes = {}): Promise<Guests[]> {
+    const { sceneOf } = await setScene(session, wishes);
+    const links = linksOf(sceneOf(platform), session.site.proxmox as Proxmox);
+    const concerned = links.filter(({ proxmox }) => guests.some((guest) => proxmox.guests.includes(guest)));
+    return (await Promise.all(concerned.map(muster))).map(
+      ({ api, proxmox, scene, members }) => new Guests(api, proxmox, new Archives(api, proxmox, scene.state), members),
+    );
   }
 
   member(guest: Guest): Declared {

@@ -23,7 +23,7 @@ export async function restoreGuest(
   options: RestoreOptions,
   approvals: Approvals,
 ): Promise<string> {
-  const guests = await Guests.of(session, options);
+  const [guests] = (await Guests.of(session, [guest], options)) as [Guests];
   const at = await plan(guests, guest, options, session.site.name);
   await approvals.first(reviewOf(at, session.things, options.allowDestroy), session);
 

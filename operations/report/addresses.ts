@@ -2,7 +2,7 @@ import * as ipaddr from 'ipaddr.js';
 import { clustersOf } from '../../config/availability/clusters';
 import type { Site } from '../../config/model';
 import { bySlot, isStatic } from '../../config/proxmox/spec/guest';
-import { contains, subnetOf, withoutPrefix } from '../../lib/addresses';
+import { contains, rangeOf, withoutPrefix } from '../../lib/addresses';
 import { groupBy } from '../../lib/records';
 
 export interface Address {
@@ -21,11 +21,6 @@ export interface Subnet {
 }
 
 type Entry = Address & Omit<Subnet, 'addresses'>;
-
-function rangeOf(address: string): string {
-  if (!address.includes(':')) return subnetOf(address);
-  return `${ipaddr.IPv6.networkAddressFromCIDR(address).toRFC5952String()}/${address.split('/')[1]}`;
-}
 
 function machineEntries({ proxmox, hetzner }: Site): Entry[] {
   const guests = (proxmox?.guests ?? []).flatMap((guest) =>

@@ -6,6 +6,8 @@ import type { Difference } from './differences';
 
 export interface Kind {
   readonly type: string;
+  /** What its names begin with, such as `_template-`, where it shares its type with another kind. */
+  readonly prefix?: string;
   /** What users call it. It is for display alone. */
   readonly label: string;
   /** @default - a thing that is made, changed and destroyed, and is no machine */
@@ -32,7 +34,7 @@ export interface Kind {
   runs?(resource: ResourceChange, plan: Plan): readonly Run[];
 }
 
-/** By type. */
+/** By type, and after a dot any prefix. */
 export type Kinds = ReadonlyMap<string, Kind>;
 
 export interface Part extends Declared {

@@ -17,6 +17,10 @@ export type Reason =
   | 'locked'
   | 'restart-never'
   | 'held'
+  | 'in-use'
+  | 'encryption-key'
+  | 'node-network'
+  | 'lockout'
   | 'would-fail';
 
 /** Why a plan must not be applied. */

@@ -26,12 +26,15 @@ export class Things {
   ) {}
 
   at(address: string): Thing {
-    const [, type = address, name = ''] = /^(?:module\.[^.]+\.)*(\w+)\.([\w-]+)/.exec(address) ?? [];
-    const kind = this.kinds.get(type) ?? unknownKind(type);
-    if (!this.byType.has(type)) {
-      this.byType.set(type, new Map([...kind.declaredIn(this.site)].map((part) => [addressName(part.name), part])));
+    const [, type = address, whole = ''] = /^(?:module\.[^.]+\.)*(\w+)\.([\w-]+)/.exec(address) ?? [];
+    const prefixed = `${type}.${/^_[a-z]+-/.exec(whole)?.[0]}`;
+    const key = this.kinds.has(prefixed) ? prefixed : type;
+    const kind = this.kinds.get(key) ?? unknownKind(type);
+    if (!this.byType.has(key)) {
+      this.byType.set(key, new Map([...kind.declaredIn(this.site)].map((part) => [addressName(part.name), part])));
     }
-    const declared = this.byType.get(type)?.get(name);
+    const name = whole.slice(kind.prefix?.length);
+    const declared = this.byType.get(key)?.get(addressName(name));
     return { kind, name: declared?.name ?? nameIn(name, kind), declared };
   }
 

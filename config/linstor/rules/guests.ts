@@ -38,7 +38,7 @@ const nodeWithoutPlugin: Rule<Linstor> = {
     if (storages.size === 0 || ![...satellites.keys()].every((name) => proxmox?.nodes.has(name))) return;
     // These are errors already.
     const needed = new Set(disks.flatMap(({ guest }) => possibleNodes(guest)));
-    for (const { name, at: node } of proxmox?.nodes.values() ?? []) {
+    for (const { name, at: node } of [...(proxmox?.nodes.values() ?? [])].filter(({ endpoint }) => !endpoint)) {
       if (satellites.has(name) || needed.has(name)) continue;
       yield {
         at: node.key,

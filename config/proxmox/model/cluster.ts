@@ -4,13 +4,19 @@ import type { PlatformContext } from '../../model';
 import type { Generation } from '../../nvidia/cards';
 import type { Place } from '../../yaml/tree';
 import type { ProxmoxFile } from '../schema';
-import type { STORAGE_TYPES } from '../schema/cluster';
+import type { STORAGE_TYPES, StorageCreation } from '../schema/storage';
 import type { VmSettings } from '../schema/vm';
 import type { Adoption } from '../spec/adoption';
+import { type Firewall, resolveFirewall } from './firewall';
+import { type Image, resolveImages, resolveTemplates, type Template } from './images';
 
 export interface ProxmoxNode extends Declared {
   /** Where Ansible reaches it. A node without one gets no steps. */
   readonly address?: string;
+  /** Set if it stands alone. */
+  readonly endpoint?: string;
+  /** The name of a secret. */
+  readonly token?: string;
   readonly threads?: number;
   readonly memoryMb?: number;
   readonly bridges?: readonly string[];
@@ -23,18 +29,11 @@ export interface Storage extends Declared {
   /** Absent if every node has it. */
   readonly nodes?: readonly string[];
   readonly shared: boolean;
+  /** Set if siteform adds it to Proxmox. */
+  readonly create?: StorageCreation;
 }
 
 export type Network = CamelKeys<NonNullable<ProxmoxFile['networks']>[string]> & Declared;
-
-export interface Image extends Declared {
-  readonly url: string;
-  readonly storage?: string;
-  /** Its name on the storage. */
-  readonly fileName: string;
-  /** `<algorithm>:<digest>` */
-  readonly checksum?: string;
-}
 
 export interface PciDevice {
   readonly at: Place;
@@ -65,14 +64,26 @@ export interface UsbMapping extends Declared {
   }[];
 }
 
+/** How the API of a standalone host differs from the cluster's. `connectionsOf` fills it in. */
+export interface Connection {
+  /** The node's name, which is also the provider's alias. */
+  readonly host?: string;
+  /** The name of a secret. */
+  readonly token?: string;
+  /** Ends the names of the steps, pools, mappings, storages and jobs that each host of a site may have. */
+  readonly suffix: string;
+}
+
 /** Everything in `proxmox.yaml` but the guests. An empty `nodes` or `storages` means that none are declared. */
 export interface Infrastructure {
   readonly at: Place;
-  readonly cluster: CamelKeys<ProxmoxFile['cluster']> & { readonly at: Place; readonly ownerTag: string };
+  readonly cluster: CamelKeys<ProxmoxFile['cluster']> & Connection & { readonly at: Place; readonly ownerTag: string };
   readonly nodes: ReadonlyMap<string, ProxmoxNode>;
   readonly storages: ReadonlyMap<string, Storage>;
   readonly networks: ReadonlyMap<string, Network>;
   readonly images: ReadonlyMap<string, Image>;
+  readonly templates: ReadonlyMap<string, Template>;
+  readonly firewall?: Firewall;
   readonly pciMappings: ReadonlyMap<string, PciMapping>;
   readonly usbMappings: ReadonlyMap<string, UsbMapping>;
 }
@@ -90,24 +101,20 @@ const SHARED_TYPES = new Set([
   'pbs',
 ]);
 
-export function resolveInfrastructure({ value, at }: Parsed<ProxmoxFile>, context: PlatformContext): Infrastructure {
+export function resolveInfrastructure(file: Parsed<ProxmoxFile>, context: PlatformContext): Infrastructure {
+  const { value, at } = file;
   const { cluster } = value;
   const { user: _guestUser, ...siteSsh } = context.settings.ssh;
   const ownerTag = cluster.owner_tag ?? `siteform-${slug(context.siteName)}`;
 
   const nodes = declared(value.nodes, at.get('nodes')).map((node) => ({
     ...camelKeys(node),
+    token: node.token?.secret,
     ssh: { user: 'root', ...siteSsh, ...node.ssh },
   }));
   const storages = declared(value.storages, at.get('storages')).map((storage) => ({
     ...camelKeys(storage),
     shared: storage.shared ?? SHARED_TYPES.has(storage.type),
-  }));
-  const images = declared(value.images, at.get('images')).map(({ format, ...image }) => ({
-    ...image,
-    storage: image.storage ?? cluster.storage_iso,
-    // The tag keeps two sites that share a cluster from claiming one file.
-    fileName: `${ownerTag}-${image.name}.${format ?? /\.(raw|vmdk)$/.exec(new URL(image.url).pathname)?.[1] ?? 'qcow2'}`,
   }));
   const pciMappings = declared(value.pci_mappings, at.get('pci_mappings')).map((mapping) => ({
     name: mapping.name,
@@ -141,11 +148,13 @@ export function resolveInfrastructure({ value, at }: Parsed<ProxmoxFile>, contex
 
   return {
     at,
-    cluster: { ...camelKeys(cluster), at: at.get('cluster'), ownerTag },
+    cluster: { ...camelKeys(cluster), at: at.get('cluster'), ownerTag, suffix: '' },
     nodes: indexByName(nodes),
     storages: indexByName(storages),
     networks: indexByName(declared(value.networks, at.get('networks')).map(camelKeys)),
-    images: indexByName(images),
+    images: indexByName(resolveImages(file, ownerTag)),
+    templates: indexByName(resolveTemplates(file)),
+    firewall: resolveFirewall(file),
     pciMappings: indexByName(pciMappings),
     usbMappings: indexByName(usbMappings),
   };

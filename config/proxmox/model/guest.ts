@@ -10,6 +10,8 @@ import type { VmSettings } from '../schema/vm';
 import { type GuestOptions, isStatic, type Slots } from '../spec/guest';
 import type { VmNicOptions } from '../spec/vm';
 import { type Infrastructure, resolveAdoption } from './cluster';
+import type { One } from './count';
+import { isFiltered } from './firewall';
 
 export interface Ha {
   /** The only nodes that the guest may run on, by name. The higher priority is preferred. */
@@ -44,7 +46,7 @@ export interface GuestContext extends PlatformContext, Infrastructure {
   readonly keptApart: ReadonlySet<string>;
 }
 
-type Settings = (VmSettings | ContainerSettings) & Declared;
+type Settings = One<VmSettings> | One<ContainerSettings>;
 
 /** The part of a guest that is resolved in the same way for VMs and containers. */
 export function resolveGuest(
@@ -77,12 +79,13 @@ export function resolveGuest(
   };
 }
 
-function resolveNics(guest: Settings, { cluster, networks }: GuestContext): Slots<Nic> {
+function resolveNics(guest: Settings, { cluster, networks, ...context }: GuestContext): Slots<Nic> {
   const { network, bridge, vlan, mtu, mac, ip = 'dhcp', gateway, ipv6, gateway6, firewall } = guest;
   const own = { bridge, vlan, mtu, mac, ip, gateway, ipv6, gateway6, firewall };
   const nics: Slots<Partial<Nic>> =
     network === false ? (guest.nics ?? {}) : { ...guest.nics, net0: { network, ...own, ...guest.nics?.net0 } };
 
+  const filtered = isFiltered(guest.name, context.firewall) || undefined;
   return mapRecord(nics, (nic, slot) => {
     // A network stands for itself: of the cluster's settings it inherits only the bridge.
     const inherited: Partial<Nic> = nic.network === undefined ? cluster : (networks.get(nic.network) ?? {});
@@ -92,6 +95,7 @@ function resolveNics(guest: Settings, { cluster, networks }: GuestContext): Slot
       bridge: nic.bridge ?? inherited.bridge ?? cluster.bridge,
       vlan: nic.vlan ?? inherited.vlan,
       mtu: nic.mtu ?? inherited.mtu,
+      firewall: nic.firewall ?? filtered,
       gateway: isStatic(nic.ip) ? (nic.gateway ?? routes.gateway) : undefined,
       gateway6: isStatic(nic.ipv6) ? (nic.gateway6 ?? routes.gateway6) : undefined,
     };

@@ -5,15 +5,29 @@ import type { Source } from '../../yaml/source';
 import type { Place } from '../../yaml/tree';
 import type { VmSettings } from '../schema/vm';
 import { bySlot, slotNumber, type Slots } from '../spec/guest';
-import { type CloudInitOptions, type VmSpec, vmSpec } from '../spec/vm';
+import { type CloudInitOptions, NO_DISC, type VmSpec, vmSpec } from '../spec/vm';
 import type { PciDevice, PciMapping } from './cluster';
+import { hostOf } from './connections';
+import type { One } from './count';
 import { type GuestBase, type GuestContext, possibleNodes, resolveGuest } from './guest';
+import { volumeOf } from './images';
 
 export type Boot =
   | { readonly kind: 'template'; readonly template: number | string; readonly full: boolean }
+  /** One of `templates`. `node` has the copy to clone, and is absent if none is within reach. */
+  | { readonly kind: 'built'; readonly template: string; readonly node?: string }
   | { readonly kind: 'image'; readonly image: string }
   /** An adopted VM has `none`. */
   | { readonly kind: 'iso' | 'talos' | 'none' };
+
+/** A disc in one of a VM's drives. */
+export interface Disc {
+  readonly key: 'iso' | 'drivers_iso' | 'image';
+  /** Its name in `images`, if it is one of those. */
+  readonly image?: string;
+  /** `storage:iso/name`. Absent if the site has no such image. */
+  readonly volumeId?: string;
+}
 
 /** A PCI device as one VM has it. */
 export interface Card {
@@ -51,9 +65,13 @@ export type Vm = VmSpec<string> &
     readonly usb: Slots<{ readonly mapping: string; readonly usb3?: boolean }>;
     readonly cards: readonly Card[];
     readonly snippets: readonly Snippet[];
+    /** The installer and the drivers, as far as they are in. */
+    readonly discs: readonly Disc[];
+    /** The name of the secret that cloud-init makes the password. */
+    readonly passwordSecret?: string;
   };
 
-type Settings = VmSettings & Declared;
+type Settings = One<VmSettings>;
 
 const TALOS_HARDWARE = { bios: 'ovmf', machine: 'q35', scsiController: 'virtio-scsi-pci' } as const;
 
@@ -67,13 +85,15 @@ export function resolveVm(settings: Settings, context: GuestContext): Vm {
   const snippets =
     hasCloudInit && isNew ? resolveSnippets(settings, possibleNodes(guest), isLinux && !isTalos, context) : [];
   const installed = snippets.some(({ installsAgent }) => installsAgent);
+  const discs = isNew ? resolveDiscs(settings, boot, context) : [];
+  const installer = discs.find(({ key }) => key !== 'drivers_iso');
 
   const spec = vmSpec({
     ...(isTalos && TALOS_HARDWARE),
     ...camelKeys(settings),
     ...guest,
     adopt: guest.adopt,
-    iso: boot.kind === 'iso' ? settings.iso : undefined,
+    iso: boot.kind === 'iso' ? (installer?.volumeId ?? NO_DISC) : undefined,
     sshKeys: isTalos ? [] : guest.sshKeys,
     disks: mapRecord(settings.disks, camelKeys),
     pci: mapRecord(settings.pci, (device) => ({
@@ -93,16 +113,39 @@ export function resolveVm(settings: Settings, context: GuestContext): Vm {
     usb: settings.usb ?? {},
     cards: resolveCards(settings, spec, context),
     snippets,
+    discs,
+    passwordSecret: isNew && typeof settings.cloud_init === 'object' ? settings.cloud_init.password?.secret : undefined,
   };
 }
 
 function resolveBoot(vm: Settings, context: GuestContext): Boot {
   if (context.runsTalos(vm.name)) return { kind: 'talos' };
   if (vm.adopt) return { kind: 'none' };
-  if (vm.image !== undefined) return { kind: 'image', image: vm.image };
-  if (vm.iso !== undefined) return { kind: 'iso' };
+  if (vm.image !== undefined && context.images.get(vm.image)?.content !== 'iso')
+    return { kind: 'image', image: vm.image };
+  if ((vm.image ?? vm.iso) !== undefined) return { kind: 'iso' };
   const template = vm.template ?? new Map(Object.entries(context.cluster.templates)).get(vm.node);
+  const built = context.templates.get(String(template));
+  if (built) {
+    const near = built.copies
+      .map(({ name }) => name)
+      .filter((node) => hostOf(node, context) === hostOf(vm.node, context));
+    return { kind: 'built', template: built.name, node: near.includes(vm.node) ? vm.node : near[0] };
+  }
   return template === undefined ? { kind: 'none' } : { kind: 'template', template, full: vm.full_clone ?? true };
+}
+
+function resolveDiscs(vm: Settings, boot: Boot, { images }: GuestContext): Disc[] {
+  const keys = [
+    ...(boot.kind === 'iso' ? [vm.image === undefined ? 'iso' : 'image'] : []),
+    'drivers_iso',
+  ] as Disc['key'][];
+  return keys.flatMap((key) => {
+    const name = vm[key];
+    if (name === undefined || (name === NO_DISC && key !== 'image')) return [];
+    const image = images.get(name);
+    return name.includes(':') ? { key, volumeId: name } : { key, image: name, volumeId: image && volumeOf(image) };
+  });
 }
 
 function isOnProxmox(snippet: string): boolean {
@@ -133,7 +176,7 @@ function resolveSnippets(vm: Settings, nodes: string[], takesAgent: boolean, con
 }
 
 function resolveCloudInit(vm: Settings, snippets: readonly Snippet[], user: string | undefined): CloudInitOptions {
-  const given = typeof vm.cloud_init === 'object' ? vm.cloud_init : {};
+  const { password: _secret, ...given } = typeof vm.cloud_init === 'object' ? vm.cloud_init : {};
   if (vm.adopt) return { storage: given.storage };
   const placed = Object.fromEntries(snippets.map(({ key, volumeId }) => [key, volumeId]));
   return { ...camelKeys({ ...given, ...placed }), user };

@@ -8,16 +8,16 @@ import { isNode, type ProxmoxRule, storageOf } from './rule';
 const LONGEST_ID = 50;
 const TAKES_BACKUPS = ['dir', 'btrfs', 'nfs', 'cifs', 'cephfs', 'glusterfs', 'pbs'];
 
-function unmatchedIn({ patterns, guests }: BackupJob): string[] {
-  return patterns.filter((pattern) => !guests.some(({ name }) => matches(pattern, name)));
+function unmatchedIn({ patterns, guests }: BackupJob, disabled: Proxmox['disabled']): string[] {
+  return patterns.filter((pattern) => ![...guests, ...disabled].some(({ name }) => matches(pattern, name)));
 }
 
 const unknownGuest: ProxmoxRule = {
   ...UNKNOWN_MACHINE,
-  *check({ backups, guests }) {
+  *check({ backups, guests, disabled }) {
     const names = guests.map(({ name }) => name);
     for (const job of backups) {
-      for (const pattern of unmatchedIn(job)) {
+      for (const pattern of unmatchedIn(job, disabled)) {
         yield {
           at: job.at.get('guests', job.patterns.indexOf(pattern)),
           message: `no guest matches \`${pattern}\``,
@@ -64,9 +64,9 @@ const badBackupStorage: ProxmoxRule = {
 };
 
 /** Whether every job was read and found its guests. If not, a guest that is in none may be meant for one. */
-function areWhole({ backups, at }: Proxmox): boolean {
+function areWhole({ backups, disabled, at }: Proxmox): boolean {
   const written = at.get('backups').entries.filter(([name]) => !isIgnored(name));
-  return backups.length === written.length && backups.every((job) => unmatchedIn(job).length === 0);
+  return backups.length === written.length && backups.every((job) => unmatchedIn(job, disabled).length === 0);
 }
 
 const noBackup: ProxmoxRule = {

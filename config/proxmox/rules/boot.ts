@@ -1,9 +1,12 @@
 import { sum } from '../../../lib/records';
 import { allOf, oneOf } from '../../../lib/wording';
 import type { Finding } from '../../diagnostics/rule';
-import type { Proxmox } from '../model';
+import { isPackedDisk, type Proxmox } from '../model';
+import { imageUsesOf } from '../model/downloads';
 import { BOOT_SOURCES, isoSlot } from '../spec/vm';
 import type { ProxmoxRule } from './rule';
+
+const NO_ADDRESS = 'give each node an `address` under `nodes`';
 
 const noBootSource: ProxmoxRule = {
   name: 'no-boot-source',
@@ -19,7 +22,7 @@ const noBootSource: ProxmoxRule = {
         missing: cluster.at.has('templates') ? node : 'templates',
       };
     }
-    for (const { name, at } of containers.filter(({ template }) => !template)) {
+    for (const { name, at } of containers.filter(({ template, image }) => !template && image === undefined)) {
       const missing = at.has('template') || cluster.lxcTemplate ? 'storage_iso' : 'lxc_template';
       const help = `set \`cluster.${missing}\`, or give it a \`template\` as \`storage:vztmpl/name\``;
       yield { at, message: `the site does not say where the template of \`${name}\` is`, help, missing };
@@ -34,10 +37,11 @@ const noBootSource: ProxmoxRule = {
 const twoBootSources: ProxmoxRule = {
   name: 'two-boot-sources',
   severity: 'error',
-  why: 'A VM boots from one of a template, an image, an ISO and Talos. With two, one would be ignored.',
-  *check({ vms }) {
-    for (const { name, boot, at } of vms) {
-      const isTalos = boot.kind === 'talos';
+  why: 'A guest boots from one of a template, an image, an ISO and Talos. With two, one would be ignored.',
+  *check({ guests }) {
+    for (const guest of guests.filter(({ kind, adopt }) => kind === 'vm' || !adopt)) {
+      const { name, at } = guest;
+      const isTalos = guest.kind === 'vm' && guest.boot.kind === 'talos';
       const given = BOOT_SOURCES.filter((key) => (isTalos ? at.hasOwn(key) : at.has(key)));
       const last = given[isTalos ? 0 : 1];
       if (last === undefined) continue;
@@ -47,16 +51,53 @@ const twoBootSources: ProxmoxRule = {
   },
 };
 
-const unusableImage: ProxmoxRule = {
+const UNUSABLE_IMAGE = {
   name: 'unusable-image',
   severity: 'error',
-  why: 'Proxmox imports a disk only from an uncompressed qcow2, raw or vmdk file. It would not unpack this one, and the VM would not boot.',
+  why: 'Proxmox imports a disk only from a plain qcow2, raw or vmdk file. A step unpacks `.xz`, `.gz` and `.zst` on the node, over SSH. Proxmox itself unpacks an ISO, but no `.xz`.',
+} as const;
+
+const unusableImage: ProxmoxRule = {
+  ...UNUSABLE_IMAGE,
   *check({ images }) {
-    for (const { name, url, at } of images.values()) {
-      const [ending] = /\.(gz|xz|zst|bz2|lzo|zip|tar|ova|iso)$/.exec(new URL(url).pathname) ?? [];
-      if (!ending) continue;
-      const help = "use the publisher's `.qcow2`, `.img` or `.raw` file";
+    for (const { name, url, content, at } of images.values()) {
+      const [ending] = /\.(bz2|lzo|zip|7z|tar|tgz|ova|iso\.xz)$/.exec(new URL(url).pathname) ?? [];
+      if (!ending || content === 'vztmpl') continue;
+      const help = "use the publisher's `.qcow2`, `.img`, `.raw` or `.iso` file";
       yield { at: at.get('url'), message: `the image \`${name}\` is a ${ending} file`, help };
+    }
+  },
+};
+
+const packedImageNotDelivered: ProxmoxRule = {
+  ...UNUSABLE_IMAGE,
+  *check(proxmox, { settings }) {
+    for (const { image, node } of imageUsesOf(proxmox).filter(({ image }) => isPackedDisk(image))) {
+      if (settings.steps && proxmox.nodes.get(node)?.address) continue;
+      const help = `${settings.steps ? NO_ADDRESS : 'remove `steps: false`'}, or use a file that is not packed`;
+      yield {
+        at: image.at.get('url'),
+        message: `siteform cannot unpack \`${image.name}\` on \`${node}\``,
+        help,
+        missing: 'address',
+      };
+    }
+  },
+};
+
+const unusedPassword: ProxmoxRule = {
+  name: 'unused-password',
+  severity: 'error',
+  why: 'Proxmox writes the password into the user data that it makes itself. Talos has no user, and `user_data` takes the place of that file.',
+  *check({ vms }) {
+    for (const { name, passwordSecret, boot, at } of vms) {
+      if (!passwordSecret || !(at.has('cloud_init', 'user_data') || boot.kind === 'talos')) continue;
+      if (!at.hasOwn('cloud_init', 'password')) continue;
+      yield {
+        at: at.get('cloud_init', 'password'),
+        message: `\`${name}\` would not get this password`,
+        help: 'remove it',
+      };
     }
   },
 };
@@ -92,8 +133,6 @@ const snippetsTooLarge: ProxmoxRule = {
     }
   },
 };
-
-const NO_ADDRESS = 'give each node an `address` under `nodes`';
 
 function undelivered({ vms }: Proxmox, fix: string): Finding[] {
   return vms
@@ -137,6 +176,8 @@ export const bootRules = [
   noBootSource,
   twoBootSources,
   unusableImage,
+  packedImageNotDelivered,
+  unusedPassword,
   bootOrder,
   snippetsTooLarge,
   snippetNotDelivered,

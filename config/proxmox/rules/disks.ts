@@ -2,7 +2,15 @@ import type { Finding } from '../../diagnostics/rule';
 import type { Place } from '../../yaml/tree';
 import type { Proxmox, Vm } from '../model';
 import { bySlot } from '../spec/guest';
-import { type DiskSpec, hasIoThreads, IDE_CLOUD_INIT_SLOT, isoSlot, isQ35, MODELS_DISK } from '../spec/vm';
+import {
+  type DiskSpec,
+  DRIVERS_SLOT,
+  hasIoThreads,
+  IDE_CLOUD_INIT_SLOT,
+  isoSlot,
+  isQ35,
+  MODELS_DISK,
+} from '../spec/vm';
 import { fileStorageUses } from './references';
 import { type ProxmoxRule, storageOf } from './rule';
 
@@ -57,6 +65,7 @@ function otherUse(vm: Vm, slot: string, at: Place): string | undefined {
   const isSized = at.has('size_gb') || at.has('device');
   if (vm.cloudInit && slot === IDE_CLOUD_INIT_SLOT) return 'the cloud-init drive, or kept free for it';
   if (vm.iso && slot === isoSlot(vm)) return 'the ISO';
+  if (slot === DRIVERS_SLOT && vm.discs.some(({ key }) => key === 'drivers_iso')) return 'the drivers';
   if (vm.modelsDiskGb && slot === MODELS_DISK && (isSized || slot === vm.bootDisk)) return '`models_disk_gb`';
   if (slot === vm.bootDisk && at.has('size_gb') && vm.at.hasOwn('disk_gb')) return '`disk_gb`';
   return undefined;

@@ -1,7 +1,7 @@
 import { allOf } from '../../../lib/wording';
 import type { Finding } from '../../diagnostics/rule';
 import type { Site } from '../../model';
-import { type Guest, type Ha, possibleNodes, type Proxmox, volumesOf } from '../model';
+import { type Guest, type Ha, hostOf, possibleNodes, type Proxmox, volumesOf } from '../model';
 import { bySlot } from '../spec/guest';
 import { isNode, type ProxmoxRule, storageOf } from './rule';
 
@@ -14,8 +14,9 @@ const haWithoutQuorum: ProxmoxRule = {
   severity: 'error',
   why: 'HA needs three votes. With two, the loss of one node takes the quorum, and the node that is left fences itself.',
   *check(proxmox) {
-    const votes = proxmox.nodes.size + Number(proxmox.cluster.qdevice);
-    const [guest] = haGuests(proxmox);
+    const [guest] = haGuests(proxmox).filter(({ node }) => !hostOf(node, proxmox));
+    const members = [...proxmox.nodes.values()].filter(({ endpoint }) => !endpoint);
+    const votes = members.length + Number(proxmox.cluster.qdevice);
     if (!guest || proxmox.nodes.size === 0 || votes >= 3) return;
     yield {
       at: guest.at.get('ha'),

@@ -2,7 +2,7 @@ import { normalized, withoutPrefix } from '../../../lib/addresses';
 import { addressName } from '../../../lib/terraform-name';
 import { duplicates } from '../../diagnostics/rule';
 import { isIgnored, type Place } from '../../yaml/tree';
-import { nicPlace, type Proxmox } from '../model';
+import { connectionsOf, nicPlace, type Proxmox } from '../model';
 import { bySlot, isStatic } from '../spec/guest';
 import type { ProxmoxRule } from './rule';
 
@@ -13,7 +13,10 @@ interface Holder {
   readonly at: Place;
 }
 
-function templateIds({ cluster, vms }: Proxmox): Holder[] {
+function templateIds({ cluster, vms, templates }: Proxmox): Holder[] {
+  const built = [...templates.values()].flatMap(({ name, copies }) =>
+    copies.map(({ name: node, vmid, at }) => ({ label: `\`${name}\` on \`${node}\``, value: String(vmid), at })),
+  );
   const shared = Object.entries(cluster.templates).map(([node, template]) => ({
     template,
     at: cluster.at.get('templates', node),
@@ -23,9 +26,10 @@ function templateIds({ cluster, vms }: Proxmox): Holder[] {
   );
   // Several nodes and VMs may name one template.
   const distinct = new Map([...own, ...shared].reverse().map(({ template, at }) => [template, at]));
-  return [...distinct].flatMap(([id, at]) =>
+  const named = [...distinct].flatMap(([id, at]) =>
     typeof id === 'number' ? { label: 'a template', value: String(id), at } : [],
   );
+  return [...named, ...built];
 }
 
 const duplicateVmid: ProxmoxRule = {
@@ -33,12 +37,15 @@ const duplicateVmid: ProxmoxRule = {
   severity: 'error',
   why: "VMs, containers and templates share one space of VMIDs across the cluster. The provider would take over the first guest and give it the second one's settings.",
   *check(proxmox) {
-    const guests = proxmox.guests.map(({ name, vmid, at }) => ({
-      label: `\`${name}\``,
-      value: String(vmid),
-      at: at.get('vmid'),
-    }));
-    for (const [second, first] of duplicates([...templateIds(proxmox), ...guests], ({ value }) => value)) {
+    const clashes = connectionsOf(proxmox).flatMap((connection) => {
+      const guests = [...connection.disabled, ...connection.guests].map(({ name, vmid, at }) => ({
+        label: `\`${name}\``,
+        value: String(vmid),
+        at: at.get('vmid'),
+      }));
+      return [...duplicates([...templateIds(connection), ...guests], ({ value }) => value)];
+    });
+    for (const [second, first] of clashes) {
       yield {
         at: second.at,
         first: first.at,

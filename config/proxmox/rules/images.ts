@@ -1,12 +1,13 @@
 // What well-known images and templates cannot do, as far as their file names tell.
 import type { Image, Proxmox, Vm } from '../model';
+import { diskImageOf } from '../model/downloads';
 import { bySlot } from '../spec/guest';
 import type { ProxmoxRule } from './rule';
 
 /** Each VM that is made from an image, with the image's name at its publisher. */
-function withImages({ vms, images }: Proxmox): { vm: Vm; image: Image; file: string }[] {
-  return vms.flatMap((vm) => {
-    const image = vm.boot.kind === 'image' && images.get(vm.boot.image);
+function withImages(proxmox: Proxmox): { vm: Vm; image: Image; file: string }[] {
+  return proxmox.vms.flatMap((vm) => {
+    const image = diskImageOf(vm, proxmox);
     return image ? { vm, image, file: new URL(image.url).pathname.replace(/.*\//, '') } : [];
   });
 }
@@ -18,10 +19,11 @@ const wrongArchitecture: ProxmoxRule = {
   severity: 'error',
   why: 'siteform makes x86-64 guests. Proxmox creates one from a file for another processor all the same, and it then cannot boot.',
   *check(proxmox) {
-    const templates = proxmox.containers.map(({ template, at }) => ({
-      file: template,
-      at: at.has('template') ? at.get('template') : proxmox.cluster.at.get('lxc_template'),
-    }));
+    const templates = proxmox.containers.map(({ template, image = '', at }) => {
+      const own = proxmox.images.get(image);
+      if (own) return { file: new URL(own.url).pathname.replace(/.*\//, ''), at: own.at.get('url') };
+      return { file: template, at: at.has('template') ? at.get('template') : proxmox.cluster.at.get('lxc_template') };
+    });
     const images = withImages(proxmox)
       .filter(({ vm }) => !vm.at.has('terraform', 'cpu', 'architecture'))
       .map(({ image, file }) => ({ file, at: image.at.get('url') }));

@@ -1,5 +1,5 @@
 import type { Path } from '../../yaml/tree';
-import type { Container, Vm } from '../model';
+import { connectionOf, type Container, type Vm } from '../model';
 import { bySlot } from '../spec/guest';
 import type { ProxmoxRule } from './rule';
 
@@ -42,14 +42,15 @@ export const needsRoot: ProxmoxRule = {
   name: 'needs-root',
   severity: 'error',
   why: "Proxmox lets only a `root@pam` password login give a guest access to its node. No token will do, not even root's own.",
-  *check({ cluster, guests }) {
-    if (cluster.auth === 'root') return;
-    for (const guest of guests) {
+  *check(proxmox) {
+    for (const guest of proxmox.guests) {
+      const { auth, token } = connectionOf(guest.node, proxmox).cluster;
+      if (auth === 'root') continue;
       for (const [what, path] of guest.kind === 'vm' ? ofVm(guest) : ofContainer(guest)) {
         yield {
           at: guest.at.get(...path),
           message: `only root@pam may give \`${guest.name}\` ${what}`,
-          help: 'set `cluster.auth: root`, and log in with PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD',
+          help: `${token ? "remove its node's `token`, " : ''}set \`cluster.auth: root\`, and log in with PROXMOX_VE_USERNAME and PROXMOX_VE_PASSWORD`,
           missing: 'auth',
         };
       }

@@ -44,6 +44,7 @@ const features = z.strictObject({
 export const containerSchema = z.strictObject({
   ...guestKeys,
   template: containerTemplate.optional().describe('Its template. Default: `cluster.lxc_template`.'),
+  image: z.string().optional().describe('One of `images`, in place of a `template`.'),
   os_type: z.enum(CONTAINER_OS_TYPES).optional().describe('Default: `debian`.'),
   privileged: z.boolean().optional().describe('Default: false.'),
   features: features.optional().describe('What it may do beyond the usual.'),

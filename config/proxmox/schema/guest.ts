@@ -80,7 +80,16 @@ const adoption = z.strictObject({
 });
 
 export const guestKeys = {
-  node: hostLabel.describe('The node that it is created on.'),
+  enabled: z.boolean().optional().describe('With `false` it is not made, and its VMID is kept free. Default: true.'),
+  count: z
+    .int()
+    .min(0)
+    .max(1000)
+    .optional()
+    .describe('So many, as `<name>-1` and on. Their VMIDs, addresses and MAC addresses count up.'),
+  node: z
+    .union([hostLabel, z.array(hostLabel).min(1)])
+    .describe('The node that it is created on. With `count`, a list of nodes that take turns.'),
   vmid: vmid.describe('Its VMID. A changed VMID replaces the guest.'),
   adopt: z
     .union([z.boolean(), adoption])

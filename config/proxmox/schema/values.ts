@@ -41,7 +41,13 @@ export const mac = z
   .toUpperCase()
   .regex(/^[0-9A-F][02468ACE](:[0-9A-F]{2}){5}$/, 'a unicast MAC address such as `BC:24:11:00:00:01`');
 
-export const isoVolume = z.string().regex(/^[\w.-]+:iso\/[^/,]+\.(iso|img)$/, '`storage:iso/name.iso`');
+/** A name with an ISO's ending has most likely lost its storage. */
+export const iso = z
+  .string()
+  .regex(
+    /^[\w.-]+:iso\/[^/,]+\.(iso|img)$|^(?!.*\.(iso|img)$)\w[\w.-]*$/,
+    '`storage:iso/name.iso`, one of `images`, or `none`',
+  );
 
 export const containerTemplate = z
   .string()

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { absolutePath, tag } from '../../format/values';
+import { absolutePath, secretRef, tag } from '../../format/values';
 import { DISK_CACHES, DISK_FORMATS, NIC_MODELS, OS_TYPES, SCSI_CONTROLLERS, VGA_TYPES } from '../spec/vm';
 import { guestKeys, nicKeys } from './guest';
-import { diskSlot, isoVolume, sizeGb, slot, storageId, vmTemplate } from './values';
+import { diskSlot, iso, sizeGb, slot, storageId, vlan, vmTemplate } from './values';
 
 const disk = z.strictObject({
   size_gb: sizeGb.optional().describe('Its size. A disk can grow, and cannot shrink.'),
@@ -26,6 +26,7 @@ const nic = z.strictObject({
   ...nicKeys,
   model: z.enum(NIC_MODELS).optional().describe('Default: `virtio`.'),
   queues: z.int().min(1).max(64).optional().describe('The number of packet queues.'),
+  trunks: z.array(vlan).optional().describe('The tagged VLANs that pass. Write `[]` to lift a limit that it has.'),
 });
 
 const pci = z.strictObject({
@@ -49,6 +50,7 @@ const snippet = z.string().min(1).optional();
 
 const cloudInit = z.strictObject({
   storage: storageId.optional().describe("The storage for the cloud-init drive. Default: the VM's `storage`."),
+  password: secretRef.optional().describe("The admin user's password, for the console. It is given once."),
   vendor_data: snippet.describe("A file of the site, or `storage:snippets/name`. It adds to siteform's settings."),
   user_data: snippet.describe('The same, but it replaces the host name, user and keys that siteform would set.'),
   network_data: snippet.describe('The same, in place of the addresses.'),
@@ -59,10 +61,15 @@ export const vmSchema = z.strictObject({
   ...guestKeys,
   template: vmTemplate
     .optional()
-    .describe("Clone this template, by VMID or name. Default: its node's in `cluster.templates`."),
+    .describe(
+      "Clone one of `templates`, or a template that exists, by VMID or name. Default: its node's in `cluster.templates`.",
+    ),
   full_clone: z.boolean().optional().describe('`false` makes a linked clone. Default: true.'),
   image: z.string().optional().describe('Boot one of `images`.'),
-  iso: isoVolume.optional().describe('Boot an installer that is on Proxmox, with an empty disk.'),
+  iso: iso
+    .optional()
+    .describe('Boot an installer, with an empty disk: a file on Proxmox or one of `images`. `none` ejects it.'),
+  drivers_iso: iso.optional().describe("A second disc, on `sata5`, such as Windows' VirtIO drivers."),
   cloud_init: z.union([z.boolean(), cloudInit]).optional().describe('Default: on, except with `iso`.'),
   agent: z
     .boolean()

@@ -112,7 +112,23 @@ export function haId({ kind, vmid }: { readonly kind: 'vm' | 'container'; readon
 /** The variable by which siteform's own commands lift the checks that they have made themselves. */
 export const VOUCHED_VMIDS = 'siteform_vouched_vmids';
 
+/** The variable by which they lift the warning that a plain deploy leaves some of the site undone. */
+export const IS_UP = 'siteform_is_up';
+
+/** A template has a VM's resource type. No guest's name in an address begins like this. */
+export const TEMPLATE_PREFIX = '_template-';
+
 /** What Proxmox notes on each backup that the site makes. It fills in the guest's name. */
 export function backupNote(ownerTag: string, occasion = ''): string {
   return `{{guestname}}${occasion && `, ${occasion}`}. ${ownerNote(ownerTag)}`;
+}
+
+/** The name of a variable, local or data source that each standalone host has for itself. */
+export function ofHost(name: string, host: string | undefined): string {
+  return host === undefined ? name : `${name}_${host}`;
+}
+
+/** The name of a built template in Proxmox, which must be a host name. */
+export function templateName(ownerTag: string, name: string): string {
+  return `${ownerTag.replace(/[^a-z0-9]+/g, '-').replace(/^-|-$/g, '')}-${name}`;
 }

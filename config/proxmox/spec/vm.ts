@@ -43,6 +43,10 @@ export const DISK_FORMATS = ['raw', 'qcow2', 'vmdk'] as const;
 
 /** The keys that say what a VM is made from. It takes one of them. */
 export const BOOT_SOURCES = ['template', 'image', 'iso'];
+/** What an empty drive holds. */
+export const NO_DISC = 'none';
+/** Windows sees a SATA drive without a driver, and q35 has no IDE slot left. */
+export const DRIVERS_SLOT = 'sata5';
 export const MODELS_DISK = 'scsi1';
 /** Proxmox's own place for the cloud-init drive. A VM that has it there keeps it there. */
 export const IDE_CLOUD_INIT_SLOT = 'ide2';
@@ -76,6 +80,8 @@ export interface VmNicOptions extends NicOptions {
   /** @default 'virtio' */
   readonly model?: (typeof NIC_MODELS)[number];
   readonly queues?: number;
+  /** The tagged VLANs that pass. @default - all */
+  readonly trunks?: readonly number[];
 }
 
 export interface PciOptions<Mapping> {
@@ -94,6 +100,8 @@ export interface PciOptions<Mapping> {
 export interface CloudInitOptions {
   /** The user to create. @default - the image's own */
   readonly user?: string;
+  /** @default - none */
+  readonly password?: string;
   /** The storage for the cloud-init drive. @default - the VM's */
   readonly storage?: string;
   /** Snippets on Proxmox, each as `storage:snippets/name`. */
@@ -149,7 +157,7 @@ export interface VmOptions<Mapping> extends GuestOptions {
   /** Added as a tag. */
   readonly driverGeneration?: string;
   readonly pci?: Slots<PciOptions<Mapping>>;
-  /** An installer on Proxmox, as `storage:iso/name`. */
+  /** An installer on Proxmox, as `storage:iso/name`, or `none` for an empty drive. */
   readonly iso?: string;
   /** @default - on, except with an ISO */
   readonly cloudInit?: CloudInitOptions | false;

@@ -1,9 +1,9 @@
 import { type Proxmox, volumesOf } from '../../../config/proxmox/model';
+import { storageNeeds } from '../../../config/proxmox/model/needs';
 import type { Place } from '../../../config/yaml/tree';
 import { groupBy } from '../../../lib/records';
 import { grantsFor, imageStoragesOf } from '../../../steps/proxmox-privileges';
 import type { ClusterRule, ProxmoxSubject } from '../rule';
-import { storageNeeds } from './needs';
 
 const wrongVersion: ClusterRule = {
   name: 'wrong-version',
@@ -16,7 +16,7 @@ const wrongVersion: ClusterRule = {
     if (major !== proxmox.cluster.version) {
       const help = [8, 9].includes(major) ? `set \`cluster.version: ${major}\`` : 'siteform knows Proxmox 8 and 9';
       yield { at, message: `${runs}, and the site is for ${proxmox.cluster.version}`, help };
-    } else if (major === 8 && minor < 4 && imageStoragesOf(proxmox).length > 0) {
+    } else if (major === 8 && minor < 4 && imageStoragesOf(proxmox, 'import').length > 0) {
       yield { at, message: `${runs}, which cannot import a disk image`, help: 'upgrade it to 8.4, or use templates' };
     }
   },
@@ -50,6 +50,7 @@ function* usesOf(proxmox: Proxmox): Iterable<Use> {
     for (const { storage, at } of volumesOf(guest)) yield [`/storage/${storage}`, at];
   }
   for (const { storage, at } of storageNeeds(proxmox)) yield [`/storage/${storage}`, at];
+  for (const { node, at } of proxmox.bridges) yield [`/nodes/${node}`, at];
   for (const { name, at } of proxmox.pciMappings.values()) yield [`/mapping/pci/${name}`, at];
   for (const { name, at } of proxmox.usbMappings.values()) yield [`/mapping/usb/${name}`, at];
 }
@@ -60,8 +61,9 @@ async function lackOf(privilege: string, path: string, { proxmox, live }: Proxmo
   const uses = [...usesOf(proxmox)];
   const below = uses.filter(([used]) => used.startsWith(`${path}/`));
   for (const [used, at] of below) if (!(await live.may(used, privilege))) return [path, at];
-  // Proxmox lets only a holder on the whole branch create a mapping.
-  if (below.length > 0 && privilege !== 'Mapping.Modify') return undefined;
+  // Proxmox lets only a holder on the whole branch create a mapping or a storage.
+  const isOfBranch = privilege === 'Mapping.Modify' || (privilege === 'Datastore.Allocate' && path === '/storage');
+  if (below.length > 0 && !isOfBranch) return undefined;
   return [path, (uses.find(([used]) => used === path) ?? below[0])?.[1] ?? proxmox.cluster.at];
 }
 
@@ -84,7 +86,7 @@ const missingPrivilege: ClusterRule = {
       yield {
         at: lack[1],
         message: `\`${live.user}\` lacks ${need.privilege} on ${lack[0]}, to ${need.purpose}`,
-        help: `add it to the role${hasStep ? `, or make a token with \`siteform step ${site.name} pve-token\`` : ''}`,
+        help: `add it to the role${hasStep ? `, or make a token with \`siteform step ${site.name} pve-token${proxmox.cluster.suffix}\`` : ''}`,
       };
     }
   },

@@ -2,7 +2,7 @@ import { isOn, parseProperties, splitList } from '../../../clients/proxmox/prope
 import type { LiveGuest, LiveMapping } from '../../../clients/proxmox/types';
 import type { Guest, PciMapping, UsbMapping } from '../../../config/proxmox/model';
 import { adoptedNames } from '../../../config/proxmox/spec/adoption';
-import { ownerNote } from '../../../config/proxmox/spec/guest';
+import { guestNote, ownerNote } from '../../../config/proxmox/spec/guest';
 import { type ClusterRule, DOES_NOT_EXIST, type ProxmoxSubject, suggestion } from '../rule';
 
 const KINDS = { qemu: 'vm', lxc: 'container' } as const;
@@ -33,6 +33,18 @@ const vmidTaken: ClusterRule = {
         help: guest.adopt
           ? `correct the VMID or, if that is \`${guest.name}\`, give it the same name in both places`
           : `give \`${guest.name}\` a free VMID, or adopt that guest with \`siteform import\``,
+      };
+    }
+    for (const { name, vmid, at } of [...proxmox.templates.values()].flatMap(({ name, copies }) =>
+      copies.map((copy) => ({ ...copy, name })),
+    )) {
+      const holder = await live.guest(vmid);
+      if (!holder || !(await live.isOnline(holder.node))) continue;
+      if (String((await live.config(holder)).description).includes(guestNote(proxmox.cluster.ownerTag, vmid))) continue;
+      yield {
+        at,
+        message: `VMID ${vmid} is held by \`${holder.name}\` on \`${holder.node}\``,
+        help: `give \`${name}\` a free VMID`,
       };
     }
   },

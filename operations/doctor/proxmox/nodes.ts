@@ -6,11 +6,12 @@ import { allOf } from '../../../lib/wording';
 import { type ClusterRule, suggestion } from '../rule';
 
 /** Each node that the site names, where it declares it or else first uses it. */
-function namedNodes({ nodes, guests, pciMappings, usbMappings }: Proxmox): Map<string, Span> {
+function namedNodes({ nodes, guests, templates, pciMappings, usbMappings }: Proxmox): Map<string, Span> {
   const devices = [...pciMappings.values(), ...usbMappings.values()].flatMap(({ devices }) => devices);
   const uses: (readonly [string, Span])[] = [
     ...[...nodes.values()].map(({ name, at }) => [name, at.key] as const),
     ...[...guests, ...devices].map(({ node, at }) => [node, at.get('node')] as const),
+    ...[...templates.values()].flatMap(({ copies }) => copies.map(({ name, at }) => [name, at] as const)),
     ...guests.flatMap(({ ha }) => ha?.nodes.map(({ name, at }) => [name, at] as const) ?? []),
     ...guests.flatMap(({ replication, at }) => replication?.to.map((to) => [to, at.get('replication')] as const) ?? []),
   ];
@@ -71,7 +72,7 @@ const noSuchBridge: ClusterRule = {
   name: 'no-such-bridge',
   severity: 'error',
   why: 'Proxmox creates a guest on a bridge that its node lacks, and then fails to start it.',
-  async *check({ proxmox: { guests, networks, cluster }, live }) {
+  async *check({ proxmox: { guests, networks, bridges, cluster }, live }) {
     for (const guest of guests) {
       for (const [slot, { bridge, network = '' }] of bySlot(guest.nics)) {
         const places = [
@@ -83,13 +84,13 @@ const noSuchBridge: ClusterRule = {
         for (const node of possibleNodes(guest)) {
           if (!(await live.isOnline(node))) continue;
           const known = await live.bridges(node);
-          if (known.includes(bridge)) continue;
+          if (known.includes(bridge) || bridges.some((each) => each.name === bridge && each.node === node)) continue;
           // Proxmox hides the bridges that a token may not use.
           if (!(await live.may(`/sdn/zones/localnetwork/${bridge}`, 'SDN.Use', 'SDN.Audit'))) continue;
           yield {
             at,
             message: `\`${node}\` has no bridge \`${bridge}\``,
-            help: suggestion(bridge, known, 'create it'),
+            help: suggestion(bridge, known, 'make it with `create` under `networks`'),
           };
         }
       }
@@ -100,7 +101,7 @@ const noSuchBridge: ClusterRule = {
 const nodeWithoutLinstor: ClusterRule = {
   ...NODE_WITHOUT_LINSTOR,
   async *check({ site: { linstor }, proxmox, live }) {
-    if (!linstor?.storages.size) return;
+    if (!linstor?.storages.size || proxmox.cluster.host) return;
     // `check` has seen to those that the site declares.
     for (const { node } of (await live.nodes()).filter(({ node }) => !proxmox.nodes.has(node))) {
       yield {

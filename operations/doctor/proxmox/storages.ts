@@ -2,19 +2,23 @@ import { splitList } from '../../../clients/proxmox/properties';
 import type { LiveStorage } from '../../../clients/proxmox/types';
 import type { Finding } from '../../../config/diagnostics/rule';
 import { copiesOf, volumesOf } from '../../../config/proxmox/model';
+import { type StorageNeed, storageNeeds } from '../../../config/proxmox/model/needs';
 import { groupBy, sum } from '../../../lib/records';
 import { allOf } from '../../../lib/wording';
 import { type ClusterRule, NOT_CHECKED, type ProxmoxSubject, suggestion } from '../rule';
-import { claimNeeds, guestsToCreate, isPrepared, type StorageNeed, storageNeeds } from './needs';
+import { claimNeeds, guestsToCreate, isPrepared } from './needs';
 
 /** The needs that can be looked into, each with the storage that the node has by that name. */
 async function* openNeeds(subject: ProxmoxSubject): AsyncIterable<[StorageNeed, LiveStorage | undefined]> {
   const { proxmox, live } = subject;
   const toCreate = await guestsToCreate(subject);
   for (const need of [...storageNeeds(proxmox), ...claimNeeds(subject)]) {
-    if ((need.atCreation && !toCreate.includes(need.guest)) || !(await live.isOnline(need.node))) continue;
+    if ((need.atCreation && !toCreate.some((guest) => guest === need.guest)) || !(await live.isOnline(need.node)))
+      continue;
     if (!(await live.may(`/storage/${need.storage}`, 'Datastore.Audit', 'Datastore.AllocateSpace'))) continue;
-    yield [need, await live.storage(need.node, need.storage)];
+    const { create } = proxmox.storages.get(need.storage) ?? {};
+    const found = await live.storage(need.node, need.storage);
+    if (found || !create) yield [need, found];
   }
 }
 
@@ -25,7 +29,7 @@ function isMadeByLinstor(storage: string, { site }: ProxmoxSubject): boolean {
 const noSuchStorage: ClusterRule = {
   name: 'no-such-storage',
   severity: 'error',
-  why: 'siteform creates no storage but those of `linstor.yaml`. Any other must be enabled and active on each node that uses it.',
+  why: 'siteform makes the storages that have `create`, and those of `linstor.yaml`. Any other must be enabled and active on each node that uses it.',
   async *check(subject) {
     for await (const [{ node, storage, content, at }, found] of openNeeds(subject)) {
       if (found?.active || isMadeByLinstor(storage, subject)) continue;
@@ -44,6 +48,7 @@ const missingContentType: ClusterRule = {
   why: 'A storage takes only the kinds of content that are turned on for it. Where a step can reach a node, the deploy turns them on by itself.',
   async *check(subject) {
     for await (const [{ storage, content, prepared, at }, found] of openNeeds(subject)) {
+      if (subject.proxmox.storages.get(storage)?.create) continue;
       if (!found || (prepared && isPrepared(subject)) || isMadeByLinstor(storage, subject)) continue;
       const types = splitList(found.content);
       if (types.includes(content)) continue;

@@ -29,7 +29,7 @@ async function* clones(subject: ProxmoxSubject): AsyncIterable<Clone> {
 const noSuchTemplate: ClusterRule = {
   name: 'no-such-template',
   severity: 'error',
-  why: 'siteform clones templates, and makes none. A VM that was never converted to a template does not count.',
+  why: 'A template that is not among `templates` must exist. A VM that was never converted to a template does not count.',
   async *check(subject) {
     const { live } = subject;
     for await (const { template, at, found } of clones(subject)) {
@@ -52,7 +52,7 @@ const noSuchTemplate: ClusterRule = {
         message: `the cluster has no template \`${template}\``,
         help: plain
           ? `that is a VM: convert it with \`qm template ${plain.vmid}\``
-          : suggestion(String(template), [...new Set(known)], 'create it'),
+          : suggestion(String(template), [...new Set(known)], 'have it built, under `templates`'),
       };
     }
   },

@@ -1,7 +1,7 @@
 import { HetznerProject } from '../../../clients/hetzner';
 import { deletes } from '../../review/changes';
 import { joined } from '../judgements';
-import type { Platform } from '../platform';
+import type { Platform, Survey } from '../platform';
 import { creationsIn, takingBack } from '../repair';
 import { costOf } from './cost';
 import { inventoryOf } from './inventory';
@@ -20,7 +20,7 @@ export const hetzner: Platform = {
   async observe(scene) {
     const { site, things } = scene;
     const { hetzner } = site;
-    if (!hetzner) return undefined;
+    if (!hetzner) return [];
     const project = new HetznerProject();
     const inventory = await inventoryOf(project);
     const possessions = possessionsIn(scene.state, inventory);
@@ -30,7 +30,7 @@ export const hetzner: Platform = {
     const servers = new Map<string, number>();
     const teardown = scene.command === 'down' ? new Teardown(inventory, hetzner, scene) : undefined;
     const retirement = new Retirement(hetzner, scene);
-    return {
+    const survey: Survey = {
       async recover(plan) {
         const found = leftoversIn(inventory, hetzner, plan.resource_changes ?? []);
         return creationsIn(plan).flatMap((creation) => {
@@ -59,5 +59,6 @@ export const hetzner: Platform = {
       },
       page: (): Page => ({ site: site.name }),
     };
+    return [survey];
   },
 };

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { guestPath, type LiveGuest, type ProxmoxApi } from '../../../clients/proxmox/api';
+import { COPY_TIMEOUT_S } from '../../../clients/proxmox/backups';
 import { SiteformError } from '../../../lib/errors';
 import type { Sighting } from './identity';
 import { locate, sight } from './observe';
@@ -36,6 +37,7 @@ export async function makeEdits(api: ProxmoxApi, member: Present, { reviewed, si
 /** With the `digest` of the configuration that it was worked out from, Proxmox refuses if that has changed. */
 function makeEdit(api: ProxmoxApi, guest: LiveGuest, { action, slot, params }: Edit, digest?: string): Promise<void> {
   const [path, isVm, checked] = [guestPath(guest), guest.type === 'qemu', { ...params, digest }];
+  if (action === 'migrate') return api.post(`${path}/migrate`, params, COPY_TIMEOUT_S);
   if (action === 'resize') return api.put(`${path}/resize`, checked);
   if (action === 'move') {
     return isVm

@@ -3,6 +3,8 @@ import { blocks, type Values } from '../../../clients/engine/formats';
 import type { Stack } from '../../../clients/engine/stack';
 import type { Proxmox } from '../../../config/proxmox/model';
 import { isLeftAlone } from '../../../config/proxmox/spec/adoption';
+import { DRIVERS_SLOT } from '../../../config/proxmox/spec/vm';
+import { driversOf } from './drivers';
 import { hasTag, traitsOf } from './identity';
 import type { Entry } from './page';
 import type { Present } from './roster';
@@ -20,7 +22,7 @@ export interface Hardware extends Comparison {
 }
 
 /** What a stack ignores only because the provider would do harm by it. */
-const GUARDED = { qemu: /^efi_disk\[0\]\.pre_enrolled_keys$/, lxc: /^(mount_point|disk\[0\]\.size$)/ };
+const GUARDED = { qemu: /^efi_disk\[0\]\.pre_enrolled_keys$/, lxc: /^(mount_point|disk\[0\]\.(size|datastore_id)$)/ };
 
 export function familiesOf({ type }: Pick<Present, 'type'>, isRoot = false): readonly Family[] {
   return type === 'qemu' ? VM_FAMILIES : containerFamilies(isRoot);
@@ -42,14 +44,16 @@ export function hardwareOf(member: Present, stack: Stack, { cluster }: Proxmox):
     return !isIgnored(attribute) && (!family.follows || valueAt(resource, attribute) !== undefined);
   };
   const families = declared ? familiesOf(member, cluster.auth === 'root').filter(isOurs) : [];
-  const subject = { vmid: live.vmid, config: live.config, resource, tenure: tenureOf(member) };
+  const drivers = driversOf(declared);
+  const cdrom = [...blocks(resource, 'cdrom'), ...(drivers ? [{ interface: DRIVERS_SLOT, file_id: drivers }] : [])];
+  const subject = { vmid: live.vmid, config: live.config, resource: { ...resource, cdrom }, tenure: tenureOf(member) };
   const comparison = compare({
     ...subject,
     families,
     isIgnored: (each) => !GUARDED[live.type].test(each) && isIgnored(each),
   });
 
-  const isClone = declared?.kind === 'vm' && declared.boot.kind === 'template';
+  const isClone = declared?.kind === 'vm' && ['template', 'built'].includes(declared.boot.kind);
   const isIncomplete = isClone && !entry?.slots && !hasTag(live, [cluster.ownerTag]);
   const needsFirstBoot = isIncomplete && live.status !== 'running';
   const firstBoot = compare({ ...subject, families: needsFirstBoot ? FIRST_BOOT : [], isIgnored: () => false });
@@ -82,8 +86,9 @@ function tenureOf(member: Present): Tenure {
   return tenure;
 }
 
-export function entryOf({ live }: Present, { own, foreign, isIncomplete }: Hardware): Entry {
-  return { ...traitsOf(live.config), ...(!isIncomplete && { slots: own, foreign }) };
+export function entryOf({ live, declared, entry }: Present, { own, foreign, isIncomplete }: Hardware): Entry {
+  const wasPlaced = (live.type === 'lxc' && (entry?.wasPlaced || live.node === declared?.node)) || undefined;
+  return { ...traitsOf(live.config), wasPlaced, ...(!isIncomplete && { slots: own, foreign }) };
 }
 
 /** Has the state list the devices that a VM has, in the stack's order. The next refresh reads their settings. */

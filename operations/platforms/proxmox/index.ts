@@ -1,44 +1,61 @@
-import { ProxmoxApi } from '../../../clients/proxmox/api';
-import type { Proxmox } from '../../../config/proxmox/model';
-import type { Platform, Scene } from '../platform';
+import { instancesIn } from '../../../clients/engine/state';
+import { ApiError } from '../../../clients/proxmox/api';
+import type { Platform, Survey } from '../platform';
+import { BridgeSurvey } from './bridges';
+import { driversSurvey } from './drivers';
+import { FirewallSurvey } from './firewall/survey';
 import { kinds } from './kinds';
-import { type Observation, observe, searchOf } from './observe';
-import { refuseForeignState, refuseStrangers } from './ownership';
-import { CONNECTION, type Pages } from './page';
+import { following, type Link, linksOf, pageAt } from './link';
+import { muster } from './muster';
+import { searchOf } from './observe';
+import { refuseStrangers } from './ownership';
+import { PlacedFiles } from './placed-files';
 import { forgettingWhatIsGone } from './repairs';
-import { type Member, membersOf, recognize } from './roster';
+import { StorageSurvey } from './storages';
 import { ProxmoxSurvey } from './survey';
-
-export interface Muster extends Omit<Observation, 'sightings'> {
-  readonly api: ProxmoxApi;
-  readonly members: readonly Member[];
-}
-
-/** Finds the site's guests on the cluster. It throws if the state does not belong there. */
-export async function muster(scene: Scene, proxmox: Proxmox): Promise<Muster> {
-  const { ownerTag } = proxmox.cluster;
-  const api = new ProxmoxApi(proxmox.cluster);
-  const page = (scene.page as Pages | undefined)?.[CONNECTION];
-
-  const expected = membersOf(scene, proxmox, page);
-  const { sightings, offline, authority } = await observe(api, expected, scene.command !== 'plan');
-  const members = recognize(expected, { sightings, ownerTag, trustsOldNotes: !page, claimed: scene.claim ?? [] });
-  refuseForeignState(members, page, { endpoint: api.endpoint, ownerTag, authority }, scene);
-  return { api, members, offline, authority };
-}
+import { templateSurvey } from './templates';
 
 export const proxmox: Platform = {
   name: 'proxmox',
   kinds,
   async observe(scene) {
-    const { proxmox } = scene.site;
-    if (!proxmox) return undefined;
-    const found = await muster(scene, proxmox);
-    refuseStrangers(found.members, scene);
-
-    const guests = found.members.flatMap(({ live }) => live ?? []);
-    const search = searchOf(found.api, proxmox.cluster.ownerTag, guests);
-    const forgotten = await forgettingWhatIsGone(scene.state, search);
-    return new ProxmoxSurvey({ ...found, proxmox, scene, search, forgotten });
+    const links = scene.site.proxmox ? linksOf(scene, scene.site.proxmox) : [];
+    const surveys = links.map((link) =>
+      surveysOf(link).catch((error: unknown) => {
+        const isSilent = error instanceof ApiError && !error.status && !error.isUntrustedCertificate;
+        return isSilent && links.length > 1 ? [silence(link, error)] : Promise.reject(error);
+      }),
+    );
+    return (await Promise.all(surveys)).flat();
   },
 };
+
+async function surveysOf(link: Link): Promise<Survey[]> {
+  const found = await muster(link);
+  refuseStrangers(found.members, link.scene);
+  const search = searchOf(found);
+  const forgotten = await forgettingWhatIsGone(link.scene, search);
+  return [
+    new ProxmoxSurvey({ ...found, search, forgotten }),
+    driversSurvey(found),
+    templateSurvey(found, search),
+    new StorageSurvey(found),
+    await BridgeSurvey.of(found),
+    new PlacedFiles(found),
+    new FirewallSurvey(found),
+    { repairs: [following(link)] },
+  ];
+}
+
+/** One host that is off must not keep the others from being looked after. */
+function silence(link: Link, { message }: ApiError): Survey {
+  const { proxmox, scene, page, has } = link;
+  const recorded = [...instancesIn(scene.state).keys()];
+  const reason = `\`${proxmox.cluster.host ?? 'The cluster'}\` does not answer (${message})`;
+  const down = recorded.filter((address) => scene.things.isMachine(address)).map((each) => scene.things.at(each).name);
+  return {
+    held: new Map([...scene.stack.addresses.filter(has), ...recorded].map((address) => [address, reason])),
+    judge: async (changes) => ({ changes, down }),
+    page: () => pageAt(link, page),
+  };
+}

@@ -111,8 +111,8 @@ function* slotRefusals({ member, hardware, thing, allowDestroy }: Case): Iterabl
     ];
   }
   for (const { slot, action, obstacle } of hardware.edits) {
-    const verb = action === 'move' ? 'move' : 'grow';
-    if (obstacle) yield ['would-fail', `${slot} of \`${name}\` ${obstacle.fact}, so it cannot ${verb}`, obstacle.help];
+    const [subject, verb] = [action === 'migrate' ? '' : `${slot} of `, action === 'resize' ? 'grow' : 'move'];
+    if (obstacle) yield ['would-fail', `${subject}\`${name}\` ${obstacle.fact}, so it cannot ${verb}`, obstacle.help];
   }
   const guarded = hardware.edits.filter(
     ({ slot, action, loss }) => loss ?? (member.type === 'lxc' && action === 'set' && slot.startsWith('mp')),

@@ -53,7 +53,7 @@ export async function judgeGuests(
       verdicts.push(judgeDestruction(member, change, await strayVolumesOf(api, member.live)), { refusals });
     } else if (resource && member.declared && isChosen(member, scene) && scene.command !== 'down') {
       const { things, allowDestroy } = scene;
-      const weighed = { ...hardware, edits: await weigh(api, member.live, hardware.edits) };
+      const weighed = { ...hardware, edits: await weigh(api, member, hardware.edits) };
       const thing = things.at(member.address);
       verdicts.push(judgeUpdate({ member, hardware: weighed, thing, planned: resource, change, allowDestroy }));
       updated.push(member);

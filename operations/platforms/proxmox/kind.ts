@@ -1,13 +1,19 @@
 import type { Values } from '../../../clients/engine/formats';
 import type { LiveGuest } from '../../../clients/proxmox/api';
+import type { Site } from '../../../config/model';
+import { connectionsOf, type Proxmox } from '../../../config/proxmox/model';
 import { ownerIn } from '../../../config/proxmox/spec/guest';
-import type { Kind } from '../../review/kind';
+import type { Kind, Part } from '../../review/kind';
+import type { Sighting } from './identity';
 
 /** What a kind may ask, to find one of its own on the cluster. */
 export interface Search {
   readonly ownerTag: string;
   /** The site's guests, by VMID. */
   readonly guests: ReadonlyMap<number, LiveGuest>;
+  /** For what bears no mark: whether the user vouches for it, or the site's guests show that its state was lost. */
+  isClaimed(name: string): boolean;
+  holderOf(vmid: number): Promise<Sighting | undefined>;
   /** A listing of the API. Undefined where Proxmox refuses, as for a storage that a step has yet to prepare. */
   list(path: string): Promise<readonly Readonly<Record<string, string | undefined>>[] | undefined>;
 }
@@ -34,4 +40,12 @@ export function listedAt(
       return (await list(path))?.every((each) => each[names.id] !== recorded[names.attribute]) ?? false;
     },
   };
+}
+
+/** For a kind of which each connection may have one by the same name. */
+export function onEachConnection(partsOf: (connection: Proxmox) => Iterable<Part>): (site: Site) => Part[] {
+  return ({ proxmox }) =>
+    (proxmox ? connectionsOf(proxmox) : []).flatMap((connection) =>
+      [...partsOf(connection)].map((part) => ({ ...part, name: part.name + connection.cluster.suffix })),
+    );
 }

@@ -1,7 +1,8 @@
 // What stands in the way of moving or growing a volume, beyond what its own slot shows.
 import { type GuestConfig, guestPath, parseProperties, type ProxmoxApi } from '../../../clients/proxmox/api';
 import { LiveCluster } from '../../../clients/proxmox/cluster';
-import type { Sighting } from './identity';
+import { obstacleToMigration } from './migration';
+import type { Present } from './roster';
 import type { Edit } from './slots/edits';
 
 export interface Circumstances {
@@ -19,7 +20,10 @@ function isOfVolume({ action }: Edit): boolean {
 }
 
 /** The edits, each with what it takes here and now. */
-export async function weigh(api: ProxmoxApi, live: Sighting, edits: readonly Edit[]): Promise<readonly Edit[]> {
+export async function weigh(api: ProxmoxApi, member: Present, all: readonly Edit[]): Promise<readonly Edit[]> {
+  const { live } = member;
+  const obstacle = all.some(({ action }) => action === 'migrate') ? await obstacleToMigration(api, member) : undefined;
+  const edits = all.map((edit) => (edit.action === 'migrate' ? { ...edit, obstacle } : edit));
   if (!edits.some(isOfVolume)) return edits;
   const [current, storages] = await Promise.all([
     api.get<GuestConfig>(`${guestPath(live)}/config`, { current: true }),

@@ -5,6 +5,7 @@ import { comesTrue } from '../../../lib/waiting';
 import { allOf } from '../../../lib/wording';
 import type { Sighting } from './identity';
 import type { Search } from './kind';
+import type { Link } from './link';
 import type { Member } from './roster';
 
 const CLONE_TIMEOUT_S = 30 * 60;
@@ -69,14 +70,28 @@ async function authorityOf(api: ProxmoxApi, node: string): Promise<string | unde
 }
 
 /** Asks each question once. */
-export function searchOf(api: ProxmoxApi, ownerTag: string, guests: readonly LiveGuest[]): Search {
+export function searchOf({
+  api,
+  proxmox,
+  scene,
+  members,
+  offline,
+}: Link & Pick<Observation, 'offline'> & { members: readonly Member[] }): Search {
+  const guests = members.flatMap(({ live }) => live ?? []);
+  const hasLostState = members.some(({ live, recorded, declared }) => live && !recorded && !declared?.adopt);
+  let listed: Promise<LiveGuest[]> | undefined;
   const answers = new Map<string, ReturnType<Search['list']>>();
   const ask: Search['list'] = (path) =>
     api
       .get<Record<string, string>[]>(path)
       .catch((error) => (error instanceof ApiError && error.status ? undefined : Promise.reject(error)));
   return {
-    ownerTag,
+    ownerTag: proxmox.cluster.ownerTag,
+    isClaimed: (name) => hasLostState || Boolean(scene.claim?.includes(name)),
+    async holderOf(vmid) {
+      const guest = (await (listed ??= api.guests())).find((each) => each.vmid === vmid);
+      return guest && sight(api, guest, offline);
+    },
     guests: new Map(guests.map((guest) => [guest.vmid, guest])),
     list(path) {
       const answer = answers.get(path) ?? ask(path);

@@ -1,15 +1,22 @@
 // What the ledger keeps of Proxmox.
 import type { Traits } from './identity';
 
-/** By connection. A site has one so far. */
+/** By `pageName`. */
 export type Pages = Readonly<Record<string, Page | undefined>>;
-export const CONNECTION = 'cluster';
+
+export function pageName(host: string | undefined): string {
+  return host === undefined ? 'cluster' : `host ${host}`;
+}
 
 export interface Page {
   /** The fingerprint of the cluster's own certificate authority, which its nodes share and no other cluster has. */
   readonly authority?: string;
   /** By VMID. */
   readonly guests: Readonly<Record<number, Entry | undefined>>;
+  /** The images that a step has unpacked, each as its node and its volume id, joined by a space. */
+  readonly unpacked?: readonly string[];
+  /** Whether the site may have rules in the firewall. */
+  readonly firewall?: boolean;
 }
 
 export interface Entry extends Traits {
@@ -17,4 +24,6 @@ export interface Entry extends Traits {
   readonly slots?: Readonly<Record<string, string>>;
   /** Those that others have filled. The state cannot tell the two apart, since the provider reads both. */
   readonly foreign?: readonly string[];
+  /** Whether a container has been seen on its node. One that an earlier release left elsewhere is not moved unasked. */
+  readonly wasPlaced?: boolean;
 }

@@ -5,8 +5,9 @@ import { SiteformError } from '../../../lib/errors';
 import type { Scene } from '../platform';
 import { creationsIn, forgetting, type Repair, takingBack } from '../repair';
 import { align, type Hardware } from './hardware';
-import type { Search } from './kind';
+import type { ProxmoxKind, Search } from './kind';
 import { otherKinds } from './kinds';
+import type { Link } from './link';
 import { isPurged } from './purge';
 import type { Present } from './roster';
 
@@ -75,24 +76,31 @@ export function keepingController(
   return [{ message, apply }];
 }
 
-/** The pools, memberships and mappings of the state that are gone. */
-export async function forgettingWhatIsGone(state: State, search: Search): Promise<Repair[]> {
-  const repairs = [...instancesIn(state)].map(async ([address, { attributes }]) => {
-    const kind = otherKinds.find(({ type }) => address.startsWith(`${type}.`));
-    return (await kind?.isGone?.(attributes, search)) ? [forgetting(address)] : [];
+function kindAt(address: string, { things }: Scene): ProxmoxKind | undefined {
+  return otherKinds.find((kind) => kind === things.at(address).kind);
+}
+
+/** What the state has beside the guests, and is gone. */
+export async function forgettingWhatIsGone(scene: Scene, search: Search): Promise<Repair[]> {
+  const repairs = [...instancesIn(scene.state)].map(async ([address, { attributes }]) => {
+    return (await kindAt(address, scene)?.isGone?.(attributes, search)) ? [forgetting(address)] : [];
   });
   return (await Promise.all(repairs)).flat();
 }
 
 /** Those that a plan would create, but that an interrupted deploy has made. */
-export async function takingLeftoversBack(plan: Plan, search: Search): Promise<Repair[]> {
+export async function takingLeftoversBack(plan: Plan, { scene, has }: Link, search: Search): Promise<Repair[]> {
   // What the state has under another address is not lost.
-  const recorded = new Set(plan.resource_changes?.map(({ type, change }) => `${type} ${change.before?.id}`));
-  const repairs = creationsIn(plan).map(async (creation) => {
-    const known = await otherKinds
-      .find(({ type }) => type === creation.type)
-      ?.find(creation.change.after ?? {}, search);
-    return known && !recorded.has(`${creation.type} ${known.id}`) ? [takingBack(creation, plan, known)] : [];
-  });
+  const recorded = new Set(
+    plan.resource_changes
+      ?.filter(({ address }) => has(address))
+      .map(({ type, change }) => `${type} ${change.before?.id}`),
+  );
+  const repairs = creationsIn(plan)
+    .filter(({ address }) => has(address))
+    .map(async (creation) => {
+      const known = await kindAt(creation.address, scene)?.find(creation.change.after ?? {}, search);
+      return known && !recorded.has(`${creation.type} ${known.id}`) ? [takingBack(creation, plan, known)] : [];
+    });
   return (await Promise.all(repairs)).flat();
 }

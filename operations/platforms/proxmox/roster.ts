@@ -44,7 +44,9 @@ export function isExiled({ declared }: Present, offline: ReadonlySet<string>): b
 
 /** Before anything live is known. */
 export function membersOf({ state, stack, things }: Scene, { guests }: Proxmox, page: Page | undefined): Member[] {
-  const instances = new Map([...instancesIn(state)].filter(([at]) => [VM, CONTAINER].includes(at.replace(/\..*/, ''))));
+  const instances = new Map(
+    [...instancesIn(state)].filter(([at]) => things.at(at).kind.role === 'machine' && at.startsWith('proxmox_')),
+  );
   const member = (address: string, former?: string, declared?: Guest): Member => {
     const at = instances.has(address) ? address : (former ?? address);
     const instance = instances.get(at);

@@ -1,12 +1,9 @@
 import type { Plan } from '../../../clients/engine/formats';
 import type { Stack } from '../../../clients/engine/stack';
 import { instancesIn, type State } from '../../../clients/engine/state';
-import type { ProxmoxApi } from '../../../clients/proxmox/api';
-import type { Proxmox } from '../../../config/proxmox/model';
-import { VOUCHED_VMIDS } from '../../../config/proxmox/spec/guest';
 import { SiteformError } from '../../../lib/errors';
 import { type Change, deletes } from '../../review/changes';
-import type { Controls, Judgement, Scene, Survey } from '../platform';
+import type { Controls, Judgement, Survey } from '../platform';
 import { forgetting, type Repair } from '../repair';
 import { Archives } from './archives';
 import { makeEdits } from './editing';
@@ -15,28 +12,26 @@ import { heldBy } from './held';
 import type { Sighting } from './identity';
 import { judgeGuests } from './judgement';
 import type { Search } from './kind';
+import { pageAt } from './link';
+import { migrationOf } from './migration';
+import type { Muster } from './muster';
 import { NicGaps } from './nic-gaps';
 import { sight } from './observe';
-import { CONNECTION, type Entry, type Pages } from './page';
+import type { Entry } from './page';
 import { powerOf } from './power';
 import { corrections, keepingController, takingGuestBack, takingLeftoversBack } from './repairs';
 import { isChosen, isExiled, isPresent, type Member, type Present } from './roster';
 import { Safeguards } from './safeguards';
 import type { Edit } from './slots/edits';
 import { confirmVolumes } from './volumes';
+import { vouchFor } from './vouching';
 
-interface Findings {
-  readonly api: ProxmoxApi;
-  readonly proxmox: Proxmox;
-  readonly scene: Scene;
-  readonly members: readonly Member[];
-  readonly offline: ReadonlySet<string>;
-  readonly authority?: string;
+interface Findings extends Muster {
   readonly search: Search;
   readonly forgotten: readonly Repair[];
 }
 
-/** One connection's part in a command. What it decides, it decides by the functions beside it. */
+/** The guests of one connection, in one command. What it decides, it decides by the functions beside it. */
 export class ProxmoxSurvey implements Survey {
   readonly held: ReadonlyMap<string, string>;
   readonly repairs: readonly Repair[];
@@ -78,8 +73,15 @@ export class ProxmoxSurvey implements Survey {
     const vouched = members.flatMap(({ live, stranger }) =>
       [live ?? [], (scene.command === 'down' && stranger) || []].flat(),
     );
-    Object.assign(stack.json.variable?.[VOUCHED_VMIDS] ?? {}, { default: vouched.map(({ vmid }) => vmid) });
-    for (const [member, { attributes, isIncomplete }] of this.present) {
+    vouchFor(
+      vouched.map(({ vmid }) => vmid),
+      stack,
+      this.at.proxmox,
+    );
+    for (const [member, { attributes, isIncomplete, edits }] of this.present) {
+      // It would warn of what is about to be put right.
+      if (edits.some(({ action }) => action === 'migrate'))
+        stack.dropCheck(`node_of_${member.address.replace(/.*\./, '')}`);
       stack.ignore(member.address, attributes);
       // A clone is made on its template's node, with its template's cloud-init drive.
       if (isIncomplete) stack.heed(member.address, ['node_name']);
@@ -95,7 +97,7 @@ export class ProxmoxSurvey implements Survey {
       if (planned?.change.actions.join() === 'create') return takingGuestBack(member, hardware, planned, plan);
       return planned && this.at.scene.command === 'up' ? keepingController(member, planned) : [];
     });
-    return [...ofGuests, ...(await takingLeftoversBack(plan, this.at.search))];
+    return [...ofGuests, ...(await takingLeftoversBack(plan, this.at, this.at.search))];
   }
 
   learn(plan: Plan): boolean {
@@ -153,13 +155,15 @@ export class ProxmoxSurvey implements Survey {
       const isAnew = !member.live || changed.some((change) => change.address === member.address && deletes(change));
       const now = { ...member, live, ...(isAnew && { recorded: undefined, entry: undefined }) };
       const hardware = this.hardwareOf(now);
+      // The provider would forget a container that has moved.
+      if (live.type === 'lxc') instance.attributes.node_name = live.node;
       align(instance.attributes, now, hardware);
       this.note(now, hardware);
     }
   }
 
-  page(): Pages {
-    return { [CONNECTION]: { authority: this.at.authority, guests: Object.fromEntries(this.entries.values()) } };
+  page(): unknown {
+    return pageAt(this.at, { authority: this.at.authority, guests: Object.fromEntries(this.entries.values()) });
   }
 
   async finish(changes: readonly Change[]): Promise<string[]> {
@@ -177,7 +181,8 @@ export class ProxmoxSurvey implements Survey {
   }
 
   private hardwareOf(member: Present): Hardware {
-    return hardwareOf(member, this.at.scene.stack, this.at.proxmox);
+    const hardware = hardwareOf(member, this.at.scene.stack, this.at.proxmox);
+    return { ...hardware, edits: [...hardware.edits, ...migrationOf(member, this.at)] };
   }
 
   private note(member: Present, hardware: Hardware): void {

@@ -1,6 +1,6 @@
 import type { Block, Stack } from '../../../clients/engine/stack';
 import { joined } from '../judgements';
-import type { Judgement, Platform } from '../platform';
+import type { Judgement, Platform, Survey } from '../platform';
 import { keysAt } from './addresses';
 import { Custody } from './custody';
 import { kinds } from './kinds';
@@ -13,16 +13,16 @@ export const talos: Platform = {
   kinds,
   async observe(scene) {
     const clusters = scene.site.talos?.clusters ?? [];
-    if (clusters.length === 0) return undefined;
+    if (clusters.length === 0) return [];
     supplyToken(scene);
     // It keeps a plain deploy from making keys where there is a file of them. siteform's own take the file's.
     const lift = (stack: Stack): void => {
       for (const { name } of clusters) delete (stack.block(keysAt(name))?.lifecycle as Block).postcondition;
     };
-    if (scene.command === 'down') return { tailor: lift };
+    if (scene.command === 'down') return [{ tailor: lift }];
     const surveys: ClusterSurvey[] = [];
     for (const cluster of clusters) surveys.push(new ClusterSurvey(cluster, scene, await Custody.of(cluster, scene)));
-    return {
+    const whole: Survey = {
       repairs: surveys.flatMap(({ custody }) => custody.repairs),
       tailor(stack) {
         lift(stack);
@@ -38,5 +38,6 @@ export const talos: Platform = {
       recheck: async () => surveys.forEach((survey) => survey.requireAnswers()),
       pulseOf: (machine) => surveys.map((survey) => survey.pulseOf(machine)).find(Boolean),
     };
+    return [whole];
   },
 };

@@ -8,13 +8,12 @@ from email import message_from_string
 from email.message import Message
 from email.mime.multipart import MIMEMultipart
 from email.mime.text import MIMEText
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 
 from ansible.module_utils.basic import AnsibleModule
+from ansible.module_utils.pve_files import Files
 from ansible.module_utils.siteform_files import plan_file
 from ansible.module_utils.siteform_plan import Failure, Json, Plan, command, run
-from ansible.module_utils.siteform_pvesh import pvesh_get
 
 DOCUMENTATION = r"""
 module: pve_guest_files
@@ -85,20 +84,7 @@ def download(module: AnsibleModule, storage: str, name: str) -> None:
 
 def make_plan(module: AnsibleModule, plan: Plan) -> None:
     node = module.params["node"]
-    # Asking also mounts a network storage. Without that, files would land under its mount point.
-    active = {found["storage"] for found in pvesh_get(module, f"/nodes/{node}/storage") if found.get("active")}
-
-    @cache
-    def folder(prefix: str) -> Path:
-        # Proxmox wants a name that fits the content type before it gives a path.
-        return Path(command(module, "pvesm", "path", f"{prefix}/any.tar.zst").strip()).parent
-
-    def locate(volume: str, findings: list[str]) -> Path | None:
-        prefix, _, name = volume.partition("/")
-        if volume.partition(":")[0] in active:
-            return folder(prefix) / name
-        findings.append(f"{volume} cannot be put on {node}, where its storage is not available.")
-        return None
+    locate = Files(module, node).locate
 
     for snippet in module.params["snippets"]:
         if path := locate(snippet["volume"], plan.warnings):

@@ -55,6 +55,17 @@ argument_specs:
             type: list
             elements: int
             required: true
+      pve_host_packed_images:
+        description: Disk images that this node needs, and that Proxmox cannot unpack.
+        type: list
+        elements: dict
+        default: []
+        options:
+          volume: { description: "As storage:import/name. A file of that name counts as it.", type: str, required: true }
+          url: { description: Where to download it., type: str, required: true }
+          checksum: { description: "Of the download, as algorithm:digest.", type: str }
+          packing: { description: How it is packed., type: str, required: true, choices: [xz, gz, zst] }
+          vmids: *made_from
       pve_host_vm_templates:
         description: VM templates that must exist.
         type: list
@@ -122,6 +133,10 @@ argument_specs:
           privileges: { description: What it allows., type: list, elements: str, required: true }
           propagate: { description: Whether it also holds below the paths., type: bool, default: true }
           version: { description: The one major version of Proxmox that it is for., type: int }
+      pve_host_token_variable:
+        description: The variable that the new token is shown as.
+        type: str
+        default: PROXMOX_VE_API_TOKEN
       pve_host_token_renew:
         description: Replace the token. The old one stops working.
         type: bool

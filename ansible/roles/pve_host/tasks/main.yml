@@ -25,6 +25,14 @@
   throttle: 1
   when: pve_host_snippets | length > 0 or pve_host_container_templates | length > 0
 
+- name: Download and unpack the disk images
+  pve_packed_images:
+    node: "{{ inventory_hostname }}"
+    images: "{{ pve_host_packed_images }}"
+    existing_vmids: "{{ _pve_host_cluster.vmids }}"
+  throttle: 1
+  when: pve_host_packed_images | length > 0
+
 - name: Reboot, as asked
   when: pve_host_reboot | bool and _pve_host_passthrough.reboot_due | length > 0
   block:

@@ -12,5 +12,5 @@
 
 - name: Show the new token, which Proxmox will not show again
   ansible.builtin.debug:
-    msg: "{{ _pve_host_token_title | default('PROXMOX_VE_API_TOKEN=') }}{{ _pve_host_token.token }}"
+    msg: "{{ _pve_host_token_title | default(pve_host_token_variable ~ '=') }}{{ _pve_host_token.token }}"
   when: _pve_host_token.token is defined

@@ -1,5 +1,5 @@
 import { HARMLESS, keysIn, type KeyTable } from '../../../review/kind';
-import { listedAt, type ProxmoxKind } from '../kind';
+import { listedAt, onEachConnection, type ProxmoxKind } from '../kind';
 
 const KEYS: KeyTable = [
   [/^vmid(\..*)?$/, 'guests'],
@@ -14,7 +14,7 @@ export const backupJob: ProxmoxKind = {
   label: 'backup job',
   // Proxmox deletes a job with its last VM, and the provider could then neither change nor delete it.
   precedesRemovals: true,
-  declaredIn: ({ proxmox }) => proxmox?.backups.map((job) => ({ ...job, serves: job.guests })) ?? [],
+  declaredIn: onEachConnection(({ backups }) => backups.map((job) => ({ ...job, serves: job.guests }))),
   keysFor: (attribute) => keysIn(KEYS, attribute),
   outline: ({ schedule, storage }) => `${schedule}, to ${storage}`,
   ...listedAt('/cluster/backup', { attribute: 'id', id: 'id', comment: 'notes-template' }),

@@ -1,3 +1,4 @@
+import { imageUsesOf } from '../../../../config/proxmox/model/downloads';
 import { HARMLESS } from '../../../review/kind';
 import type { ProxmoxKind } from '../kind';
 
@@ -6,12 +7,11 @@ export const download: ProxmoxKind = {
   type: 'proxmox_download_file',
   label: 'image',
   // A download is named after its image, and unless the storage is shared after its node too.
-  declaredIn({ proxmox }) {
-    const suffixes = ['', ...new Set(proxmox?.vms.map(({ node }) => `_${node}`))];
-    return [...(proxmox?.images.values() ?? [])].flatMap(({ name, at }) =>
-      suffixes.map((suffix) => ({ name: name + suffix, at })),
-    );
-  },
+  declaredIn: ({ proxmox }) =>
+    (proxmox ? imageUsesOf(proxmox) : []).flatMap(({ image: { name, at }, node }) => [
+      { name, at },
+      { name: `${name}_${node}`, at },
+    ]),
   async find({ node_name: node, datastore_id: storage, content_type: content, file_name: file }, { list, ownerTag }) {
     if (!String(file).startsWith(`${ownerTag}-`)) return undefined;
     const id = `${storage}:${content}/${file}`;

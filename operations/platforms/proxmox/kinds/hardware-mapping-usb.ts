@@ -1,10 +1,10 @@
 import { HARMLESS } from '../../../review/kind';
-import { listedAt, type ProxmoxKind } from '../kind';
+import { listedAt, onEachConnection, type ProxmoxKind } from '../kind';
 
 export const usbMapping: ProxmoxKind = {
   ...HARMLESS,
   type: 'proxmox_hardware_mapping_usb',
   label: 'USB mapping',
-  declaredIn: ({ proxmox }) => proxmox?.usbMappings.values() ?? [],
+  declaredIn: onEachConnection(({ usbMappings }) => usbMappings.values()),
   ...listedAt('/cluster/mapping/usb', { attribute: 'name', id: 'id', comment: 'description' }),
 };

@@ -17,7 +17,7 @@ import { type Backing, type Family, type Option, type Store, type Value, valueAt
 /** One call. */
 export interface Edit {
   readonly slot: string;
-  readonly action: 'set' | 'remove' | 'move' | 'resize';
+  readonly action: 'set' | 'remove' | 'move' | 'resize' | 'migrate';
   readonly params: Params;
   readonly differences: readonly Difference[];
   /** Proxmox's keys that it changes. */

@@ -1,0 +1,48 @@
+import type { GuestConfig } from '../../../clients/proxmox/api';
+import { allOf } from '../../../lib/wording';
+import { type Change, deletes } from '../../review/changes';
+import type { Objection } from '../../review/objection';
+import { nameOf } from './identity';
+import type { Muster } from './muster';
+import { sight } from './observe';
+
+interface Use {
+  /** @default - all */
+  isOn?(node: string): boolean;
+  /** Of one value in a guest's configuration. */
+  isIn(key: string, value: string): boolean;
+}
+
+/** Proxmox removes a storage or a bridge without asking who uses it. This asks every guest, the site's or not. */
+export async function objectionsToRemoving(
+  { name, kind, cause }: Change,
+  { isOn = () => true, isIn }: Use,
+  changes: readonly Change[],
+  { api, offline, scene }: Muster,
+): Promise<Objection[]> {
+  const removed = new Set(changes.filter(deletes).map(({ address }) => address));
+  const renamed = (address: string): string =>
+    scene.stack.json.moved?.find(({ from }) => from === address)?.to ?? address;
+  const leaving = scene.state.resources
+    .filter(({ type, name }) => [`${type}.${name}`, renamed(`${type}.${name}`)].some((address) => removed.has(address)))
+    .flatMap(({ instances }) => instances.map(({ attributes }) => attributes))
+    .flatMap((attributes) => ('started' in attributes ? Number(attributes.id) : []));
+  const staying = (await api.guests()).filter(({ vmid, node }) => isOn(node) && !leaving.includes(vmid));
+  const uses = (config: GuestConfig): boolean =>
+    Object.entries(config).some(([key, value]) => isIn(key, String(value)));
+  const users = (await Promise.all(staying.map((guest) => sight(api, guest, offline)))).filter(
+    ({ config, outOfReach }) => outOfReach ?? uses(config),
+  );
+  if (users.length === 0) return [];
+  const names = allOf(users.map((user) => nameOf(user) || `VMID ${user.vmid}`));
+  const doubt = users.find(({ outOfReach }) => outOfReach)?.outOfReach;
+  return [
+    {
+      reason: 'in-use',
+      name,
+      message: `the ${kind} \`${name}\` would be taken from ${names}${doubt ? `, for all that is known. ${doubt}` : ''}`,
+      help: 'move them off it first, in a deploy of its own; or keep it in the site without `create`, which leaves it in place',
+      cause,
+    },
+  ];
+}
