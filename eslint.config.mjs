@@ -18,7 +18,8 @@ const LAYERS = {
 /** The same among the folders of `operations/`. */
 const OPERATIONS = {
   reference: [],
-  init: ['reference'],
+  fix: [],
+  init: ['reference', 'fix', 'import'],
   report: [],
   ci: [],
   state: [],

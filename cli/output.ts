@@ -1,6 +1,7 @@
 import colors from 'picocolors';
 import type { Redactor } from '../clients/secrets';
 import { type Diagnostic, hasErrors } from '../config/diagnostics/diagnostic';
+import type { FixReport } from '../config/diagnostics/fix';
 import { type DiagnosticFormat, renderDiagnostics } from '../config/diagnostics/render';
 import { count } from '../lib/wording';
 
@@ -28,13 +29,16 @@ export function reportDiagnostics(
   diagnostics: readonly Diagnostic[],
   format: DiagnosticFormat,
   summarize: (found: string) => string,
+  fixes?: FixReport,
 ): void {
   const shown = diagnostics.map((each) => ({ ...each, message: redactor?.redact(each.message) ?? each.message }));
-  process.stdout.write(renderDiagnostics(shown, format, usesColor(process.stdout)));
+  process.stdout.write(renderDiagnostics(shown, format, usesColor(process.stdout), fixes));
   if (hasErrors(diagnostics)) process.exitCode = 1;
   if (format !== 'text') return;
   const errors = diagnostics.filter(({ severity }) => severity === 'error').length;
   const found = `${count(errors, 'error')}, ${count(diagnostics.length - errors, 'warning')}`;
   console.log(summarize(diagnostics.length > 0 ? found : 'no problems'));
+  const fixable = fixes ? 0 : diagnostics.filter(({ fix }) => fix).length;
+  if (fixable > 0) console.log(`To have ${count(fixable, 'error')} corrected: run \`check\` again with --fix`);
   if (diagnostics[0]) console.log(`To read why a rule exists: siteform explain ${diagnostics[0].rule}`);
 }

@@ -1,4 +1,5 @@
 import type { Span } from '../yaml/source';
+import type { Fix } from './fix';
 import type { Problem, Severity } from './rule';
 
 /** A problem as users and their scripts see it. Lines and columns are counted from 1. */
@@ -13,6 +14,8 @@ export interface Diagnostic {
   readonly column: number;
   /** For the code frame: the line's text, how much of it to underline, and a note to put beside that. */
   readonly frame: { readonly text: string; readonly width: number; readonly note?: string };
+  /** Present if there is one right answer. */
+  readonly fix?: Fix;
 }
 
 /** In the order of the files and their lines. A mistake in a default is reported once, however many inherit it. */
@@ -21,7 +24,7 @@ export function toDiagnostics(site: string, problems: readonly Problem[]): Diagn
     problems.map((problem) => [[problem.at.source.path, problem.at.start, problem.message].join('\n'), problem]),
   );
   return [...unique.values()]
-    .map(({ rule, at, message, help, first }) => ({
+    .map(({ rule, at, message, help, first, fix }) => ({
       site,
       severity: rule.severity,
       rule: rule.name,
@@ -30,6 +33,7 @@ export function toDiagnostics(site: string, problems: readonly Problem[]): Diagn
       file: at.source.path,
       ...at.source.position(at.start),
       frame: { text: at.source.lineAt(at.start), width: at.end - at.start, note: first && seeAlso(first, at) },
+      ...(fix && { fix }),
     }))
     .sort((a, b) => Number(a.file > b.file) - Number(a.file < b.file) || a.line - b.line || a.column - b.column);
 }

@@ -1,18 +1,33 @@
 import colors from 'picocolors';
 import type { Diagnostic } from './diagnostic';
+import type { FixNote, FixReport } from './fix';
 
 export const DIAGNOSTIC_FORMATS = ['text', 'json', 'github'] as const;
 export type DiagnosticFormat = (typeof DIAGNOSTIC_FORMATS)[number];
 
 const FRAME_WIDTH = 140;
 
-export function renderDiagnostics(diagnostics: readonly Diagnostic[], format: DiagnosticFormat, color = false): string {
+export function renderDiagnostics(
+  diagnostics: readonly Diagnostic[],
+  format: DiagnosticFormat,
+  color = false,
+  report?: FixReport,
+): string {
   if (format === 'json') {
-    return JSON.stringify({ diagnostics: diagnostics.map(({ frame, ...rest }) => rest) }, null, 2) + '\n';
+    const shown = diagnostics.map(({ frame, fix, ...rest }) => ({ ...rest, fixable: fix && true }));
+    return JSON.stringify({ diagnostics: shown, ...report }, null, 2) + '\n';
   }
-  return diagnostics
-    .map((diagnostic) => (format === 'text' ? asText(diagnostic, color) : asAnnotation(diagnostic)))
-    .join('');
+  const problems = diagnostics.map((each) => (format === 'text' ? asText(each, color) : asAnnotation(each)));
+  return [report ? renderFixes(report, format) : '', ...problems].join('');
+}
+
+function renderFixes({ fixed, skipped }: FixReport, format: 'text' | 'github'): string {
+  const render = (outcome: string, note: FixNote): string =>
+    format === 'text'
+      ? `${outcome} ${note.file}:${note.line}: ${note.message}\n`
+      : annotation('notice', note, `${outcome}: ${note.message}`);
+  const lines = [...fixed.map((note) => render('Fixed', note)), ...skipped.map((note) => render('Skipped', note))];
+  return lines.join('') + (format === 'text' && lines.length > 0 ? '\n' : '');
 }
 
 function asText({ severity, rule, message, help, file, line, column, frame }: Diagnostic, color: boolean): string {
@@ -32,8 +47,12 @@ function asText({ severity, rule, message, help, file, line, column, frame }: Di
   ].join('\n');
 }
 
-function asAnnotation({ severity, rule, message, help, file, line, column }: Diagnostic): string {
+function asAnnotation(diagnostic: Diagnostic): string {
+  return annotation(diagnostic.severity, diagnostic, `${diagnostic.message}\nhelp: ${diagnostic.help}`);
+}
+
+function annotation(level: string, { rule, file, line, column }: FixNote, message: string): string {
   const escape = (text: string, special: RegExp): string => text.replace(special, encodeURIComponent);
   const properties = `file=${escape(file, /[%\r\n:,]/g)},line=${line},col=${column},title=${rule}`;
-  return `::${severity} ${properties}::${escape(`${message}\nhelp: ${help}`, /[%\r\n]/g)}\n`;
+  return `::${level} ${properties}::${escape(message, /[%\r\n]/g)}\n`;
 }

@@ -2,6 +2,7 @@ import { didYouMean } from '../../lib/wording';
 import { byName, indexByName } from '../format/file';
 import type { Site } from '../model';
 import type { Span } from '../yaml/source';
+import type { Fix } from './fix';
 
 export type Severity = 'error' | 'warning';
 
@@ -27,6 +28,7 @@ export interface Finding {
 
 export interface Problem extends Finding {
   readonly rule: RuleInfo;
+  readonly fix?: Fix;
 }
 
 /** A check on a whole site, or on one part of it. Several rules may share one `RuleInfo`. */

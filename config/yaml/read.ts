@@ -6,7 +6,8 @@ type Schema = z.core.$ZodType;
 
 /** What reading finds on its way, beside the value. */
 export interface Observer {
-  unknownKey(path: Path, known: readonly string[]): void;
+  /** `fits` tells whether a known key would take the value. */
+  unknownKey(path: Path, known: readonly string[], fits: (key: string) => boolean): void;
   secretName(path: Path, name: string): void;
   sensitive(path: Path): void;
   ruleName(path: Path, name: string): void;
@@ -60,7 +61,9 @@ function readMap(
       def.type === 'record' ? def.valueType : Object.hasOwn(def.shape, key) ? def.shape[key] : def.catchall;
     const type = schema && definition(unwrap(schema)).type;
     if (!schema || type === 'never') {
-      if (def.type === 'object' && !isIgnored(key)) observer.unknownKey([...path, key], Object.keys(def.shape));
+      if (def.type === 'object' && !isIgnored(key)) {
+        observer.unknownKey([...path, key], Object.keys(def.shape), (other) => fits(value, def.shape[other]));
+      }
       continue;
     }
     // Among names, `x-` marks an anchor. Among free-form keys, such as labels, it is a key like any other.
@@ -69,6 +72,14 @@ function readMap(
     if (!isAnchor && !isEmpty) result[key] = read(value, schema, observer, [...path, key]);
   }
   return result;
+}
+
+const UNOBSERVED: Observer = { unknownKey() {}, secretName() {}, sensitive() {}, ruleName() {} };
+
+/** What is wrong inside a map does not count, as defaults may complete it. */
+function fits(node: Node, schema: Schema | undefined): boolean {
+  const result = (schema as z.ZodType | undefined)?.safeParse(schema && read(node, schema, UNOBSERVED));
+  return Boolean(result?.success || (node.kind === 'map' && result?.error.issues.every(({ path }) => path.length > 0)));
 }
 
 /** The scalar as the schema's type, or undefined if it is not one. */

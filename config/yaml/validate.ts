@@ -1,5 +1,6 @@
 import type * as z from 'zod';
-import { count, nearest, oneOf } from '../../lib/wording';
+import { count, nearest, oneOf, surelyMeant } from '../../lib/wording';
+import { Respellings, vmidFix } from '../diagnostics/fix';
 import type { Problem } from '../diagnostics/rule';
 import { INVALID_VALUE, MISSING_KEY, SECRET_VALUE, UNKNOWN_KEY } from '../folder/rules';
 import { read } from './read';
@@ -31,24 +32,28 @@ const LOOKS_SECRET = /pass|secret|token|key/i;
 export function validate<T>(root: Place, schema: z.ZodType<T>, findings: Findings): T | undefined {
   const sensitive = new Set<string>();
   const misspelt = new Set<string>();
+  const respellings = new Respellings(root);
   const data = read(root.node, schema, {
     sensitive: (path) => sensitive.add(path.join('\n')),
     secretName: (path, name) => findings.secretUses.push({ name, at: root.get(...path) }),
     ruleName: (path, name) => findings.ignored.push({ name, at: root.get(...path) }),
-    unknownKey(path, known) {
+    unknownKey(path, known, fits) {
       const at = root.get(...path);
       const key = String(path.at(-1));
-      const meant = nearest(key, known);
+      const sure = surelyMeant(key, known);
+      const meant = sure ?? nearest(key, known);
       if (LOOKS_SECRET.test(path.join())) at.source.hide(at.node.start, at.node.end);
       if (meant) misspelt.add([...path.slice(0, -1), meant].join('\n'));
       if (meant) findings.lost.add(meant);
       findings.damaged.push(at);
-      findings.problems.push({
+      const problem = {
         rule: UNKNOWN_KEY,
         at: at.key,
         message: `\`${key}\` is not a key here`,
         help: meant ? `did you mean \`${meant}\`?` : `use ${oneOf(known)}`,
-      });
+      };
+      findings.problems.push(problem);
+      if (sure && fits(sure)) respellings.ofKey(problem, key, sure);
     },
   });
 
@@ -59,11 +64,18 @@ export function validate<T>(root: Place, schema: z.ZodType<T>, findings: Finding
     const at = root.get(...path);
     if (!root.has(...path) || (isNull(at.node) && isTypeIssue(issue) && typeof path.at(-1) === 'string')) {
       // Defaults need not be complete.
-      if (!misspelt.has(id) && path[0] !== 'defaults') findings.problems.push(missingKey(at, path));
+      if (!misspelt.has(id) && path[0] !== 'defaults') {
+        findings.problems.push({ ...missingKey(at, path), fix: vmidFix(root, path) });
+      }
+    } else if (sensitive.has(id)) {
+      findings.problems.push(secretValue(at, issue));
     } else {
-      findings.problems.push(sensitive.has(id) ? secretValue(at, issue) : invalidValue(at, issue));
+      const problem = invalidValue(at, issue);
+      findings.problems.push(problem);
+      respellings.ofKeyword(problem, at.textAt(), keywordsOf(issue));
     }
   }
+  respellings.addFixes(findings.problems);
 
   // Leaving out one value can make its parent incomplete, so this works outward until the rest is sound.
   while (!result.success) {
@@ -110,6 +122,12 @@ function flatten(issues: readonly Issue[]): Issue[] {
 
 function distance(issues: readonly Issue[]): number {
   return issues.length + (issues.some(({ code }) => code === 'unrecognized_keys') ? 1000 : 0);
+}
+
+/** The words that a value may be, if it must be one of them. */
+function keywordsOf(issue: Issue): string[] {
+  const values = issue.code === 'invalid_value' ? issue.values : 'options' in issue ? issue.options : undefined;
+  return values?.filter((value) => typeof value === 'string') ?? [];
 }
 
 function missingKey(at: Place, path: Path): Problem {
