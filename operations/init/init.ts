@@ -7,7 +7,7 @@ import { packageRoot } from '../../lib/package-root';
 import { oneOf } from '../../lib/wording';
 import { schemaFile, schemaFiles } from '../reference/json-schema';
 
-type Files = Record<string, string>;
+export type Files = Record<string, string>;
 
 export interface Scaffolded {
   readonly written: readonly string[];
@@ -22,14 +22,18 @@ const LEFTOVER = /(^|\/)(\.|terraform\.tfstate|known_hosts)/;
 
 const json = (value: unknown): string => `${JSON.stringify(value, null, 2)}\n`;
 
-/** Starts a repository in `dir`, or completes one. It overwrites nothing but the editor schemas, which are siteform's. */
+/** Starts a repository in `dir` from an example, or completes one. */
 export function init(dir: string, example: string): Scaffolded {
   const examples = readdirSync(join(packageRoot, 'sites'));
   if (!examples.includes(example))
     throw new SiteformError(`there is no example \`${example}\`: choose ${oneOf(examples)}`, 2);
+  return scaffold(dir, exampleFiles(example, dir));
+}
 
+/** Writes a site's files, and all that a repository needs. It overwrites nothing but the editor schemas, which are siteform's. */
+export function scaffold(dir: string, site: Files): Scaffolded {
   const files: Files = {
-    ...exampleFiles(example, dir),
+    ...site,
     ...filesIn('templates', '.github', '.forgejo'),
     'package.json': json({ private: true, dependencies: { siteform: ownSource(dir) } }),
     'cdktf.json': json({

@@ -50,12 +50,39 @@ test('check prints JSON and annotations', () => {
   );
 });
 
+test('check offers --fix, which reports what it did and then what is left', () => {
+  const { dir, siteform } = repository();
+  const spoil = () => writeFileSync(join(dir, 'sites/bad/site.yaml'), 'fromat: 1\ntags: [Prod]\n');
+  expect(siteform('check').stdout).not.toContain('--fix');
+  spoil();
+  expect(siteform('check').stdout).toContain('To have 1 error corrected: run `check` again with --fix');
+  expect(JSON.parse(siteform('check', '--format', 'json').stdout).diagnostics[0].fixable).toBe(true);
+  expect(siteform('check', '--fix')).toMatchObject({
+    status: 1,
+    stdout: expect.stringMatching(/^Fixed sites\/bad\/site.yaml:1: `fromat` is now `format`\n\nerror[^]*: 1 error,/),
+  });
+  spoil();
+  expect(JSON.parse(siteform('check', '--fix', '--format', 'json').stdout)).toMatchObject({
+    fixed: [{ site: 'bad', rule: 'unknown-key', file: 'sites/bad/site.yaml', line: 1, column: 1 }],
+    skipped: [],
+    diagnostics: [{ rule: 'invalid-value' }],
+  });
+  spoil();
+  expect(siteform('check', '--fix', '--format', 'github').stdout).toMatch(
+    /^::notice file=sites\/bad\/site.yaml,line=1,/,
+  );
+});
+
 test.each([
   [['check', 'minimla'], 'did you mean `minimal`?'],
   [['check', '--sites', 'nowhere'], 'there is no folder nowhere'],
   [['check', '--format', 'xml'], 'Allowed choices'],
   [['explain', 'duplicate-vimd'], 'did you mean `duplicate-vmid`?'],
   [['init', '--example', 'none'], '`homelab`'],
+  [['init', '--insecure'], '--insecure goes with --discover'],
+  [['init', '--discover', '--example', 'minimal'], 'cannot be used with'],
+  [['init', '--discover', '--name', '../up'], 'letters, digits'],
+  [['init', '--discover', '--ip', '10.0.0.300'], 'Write an address'],
   [['plan', 'minimal', '--from', 'sites/bad/site.yaml'], 'is not a plan in JSON'],
 ])('%j is wrong usage', (args, advice) => {
   expect(siteform(...args)).toMatchObject({ status: 2, stderr: expect.stringContaining(advice) });
