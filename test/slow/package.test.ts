@@ -2,10 +2,10 @@ import execa from 'execa';
 import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { clusters, Proxmox } from '../stand-ins/proxmox';
+import { DEPLOYING, giveKey, INSTALLING, makeToken, newHost } from '../support/getting-started';
 import { blocksOf } from '../support/manual';
 import { describeAsRoot, Network } from '../support/network';
-import { OWN_KEY, PUBLIC_KEY } from '../support/sites';
+import { OWN_KEY } from '../support/sites';
 import { ROOT } from '../support/tools';
 
 // Installing needs the package registry, so it runs outside a test network. Whatever deploys runs inside one.
@@ -30,11 +30,14 @@ describeAsRoot('the package', () => {
   });
   afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-  async function expectUsable(name: string, source: string) {
-    const dir = join(scratch, name);
-    mkdirSync(dir);
-    await run(dir, 'sh', '-c', 'git init && npm init -y');
-    await run(dir, 'npm', 'install', source);
+  /** Types the first commands of docs/getting-started.md in an empty folder, and returns the repository. */
+  async function install(name: string, source: string) {
+    mkdirSync(join(scratch, name));
+    await run(join(scratch, name), 'sh', '-ec', INSTALLING.join('\n').replace('SITEFORM_GIT_URL', source));
+    return join(scratch, name, 'infra');
+  }
+
+  async function expectUsable(dir: string) {
     await run(dir, 'npx', '--no', 'siteform', 'init', '--example', 'minimal');
     await run(dir, 'npx', '--no', 'siteform', 'init', '--example', 'gpu-lab');
     await run(dir, 'sh', '-c', JSON.parse(readFileSync(join(dir, 'cdktf.json'), 'utf8')).app);
@@ -61,36 +64,43 @@ describeAsRoot('the package', () => {
       bios: 'ovmf',
       hostpci: [{ mapping: 'rtx3060' }],
     });
-    return dir;
   }
 
-  /** Types the commands of docs/getting-started.md, from its `.env` on, at a stand-in for the host that it describes. */
+  /** Types the commands of docs/getting-started.md, from its `.env` on, at a stand-in for a host that was just installed. */
   async function expectToDeploy(cwd: string) {
     const network = await Network.create();
     try {
-      const pve = await new Proxmox(clusters.minimal).listen(network);
-      const [, env, ...later] = blocksOf('docs/getting-started.md', 'sh');
-      writeFileSync(join(cwd, '.env'), env!.replace(/'.*'/, `'${pve.env().PROXMOX_VE_API_TOKEN}'`));
-      const settings = join(cwd, 'sites/minimal/site.yaml');
-      writeFileSync(settings, readFileSync(settings, 'utf8').replace(PUBLIC_KEY, OWN_KEY));
+      const pve = await newHost().listen(network);
+      const { value } = makeToken(pve);
+      giveKey(network.env.HOME!);
       // Only a command that asks gets input: one that has ended before it is written fails the write with EPIPE.
       const type = async (command: string, input?: string) =>
         (await network.run('sh', ['-c', command], { cwd, input })).all;
-      const commands = later.flatMap((block) => block.split('\n')).filter((line) => line.startsWith('npx '));
       const printed = [];
-      for (const command of commands) printed.push(await type(command, command.includes(' up ') ? 'y\n' : undefined));
+      for (const command of DEPLOYING) {
+        printed.push(await type(command.replace('VALUE', value), command.includes(' up ') ? 'y\n' : undefined));
+      }
+      const [, address] = /ssh ops@(\S+)/.exec(printed[1]!)!;
       expect(printed).toEqual([
+        '',
+        expect.stringContaining('Wrote sites/home/proxmox.yaml'),
         expect.stringContaining('no problems'),
-        'Examined `minimal`: no problems.',
-        expect.stringMatching(/3 to create[^]*Apply this\?[^]*minimal is up\.\n +dns +192.168.1.53\n +workbench +\d/),
+        'Examined `home`: no problems.',
+        expect.stringMatching(`2 to create[^]*Apply this\\?[^]*home is up\\.\n +first +${address}$`),
       ]);
-      expect([110, 120].map((vmid) => pve.guest(vmid).status)).toEqual(['running', 'running']);
-      expect(await type('npx --no siteform plan minimal')).toBe('minimal: no changes');
+      const { status, config } = pve.guest('first');
+      expect({ status, ...config, sshkeys: decodeURIComponent(config.sshkeys!).trim() }).toMatchObject({
+        status: 'running',
+        ciuser: 'ops',
+        sshkeys: OWN_KEY,
+        ipconfig0: expect.stringContaining(`ip=${address}/24`),
+      });
+      expect(await type('npx --no siteform plan home')).toBe('home: no changes');
       expect(await type('git status --short --untracked-files=all')).not.toMatch(
         /\.env|tfstate|cdktf\.out|node_modules/,
       );
 
-      await type('npx --no siteform down minimal', 'minimal\n');
+      await type('npx --no siteform down home', 'home\n');
       expect(pve.vmids()).toEqual([]);
     } finally {
       await network.close();
@@ -106,13 +116,14 @@ describeAsRoot('the package', () => {
 
   test('works from `npm pack`, through to a deploy and a snapshot test', async () => {
     const { stdout } = await run(checkout, 'npm', 'pack', '--silent', '--pack-destination', scratch);
-    const dir = await expectUsable('packed', join(scratch, stdout.trim().split('\n').at(-1)!));
+    const dir = await install('packed', join(scratch, stdout.trim().split('\n').at(-1)!));
     await expectToDeploy(dir);
+    await expectUsable(dir);
 
     writeFileSync(join(dir, 'site.test.js'), blocksOf('docs/constructs.md', 'js')[0]!);
     await run(dir, join(ROOT, 'node_modules/.bin/jest'), '--ci=false');
     expect(readFileSync(join(dir, '__snapshots__/site.test.js.snap'), 'utf8')).toContain('workbench');
   });
 
-  test('works from a git URL', async () => void (await expectUsable('cloned', `git+file://${checkout}`)));
+  test('works from a git URL', async () => expectUsable(await install('cloned', `git+file://${checkout}`)));
 });
