@@ -28,7 +28,7 @@ export function chooseVmids(
     if (!wanted.has(guest)) continue;
     const { name, count, at } = guest;
     const pair = pairs.get(at.key.start);
-    const deployed = own.deployed.get(addressName(name)) ?? own.deployed.get(addressName(`${name}-1`));
+    const deployed = own.deployed.get(addressName(at.has('count') || count > 1 ? `${name}-1` : name));
     const vmid = deployed ?? firstFree(from, count, taken) ?? firstFree(FIRST_VMID, count, taken) ?? FIRST_VMID;
     const edit = insertion(text, pair, vmid);
     const refuse = (why: string): unknown => outcomes.set(guest, { obstacle: `\`${name}\` gets no VMID, as ${why}` });
