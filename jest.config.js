@@ -1,5 +1,6 @@
 /** The longest system tests that are not about the safety of a deploy. They run with those in `test/slow/`. */
 const LONG = [
+  'fleet/*',
   'recovery/*',
   'k3s/cluster',
   'k3s/upkeep',

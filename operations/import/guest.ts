@@ -46,9 +46,9 @@ export function setNics(draft: Draft, nics: readonly (readonly [string, Settings
   const [first, ...others] = nics;
   if (first?.[0] !== 'net0') return draft.set({ network: false, nics: slotted(nics) });
 
-  const { model, queues, ...own } = first[1];
+  const { model, queues, trunks, ...own } = first[1];
   if (hasAddresses && !own.ip) draft.ignore('addresses', 'net0 has no IPv4 setting, which here would mean DHCP');
-  draft.set({ ...own, nics: slotted((model ?? queues) ? [['net0', { model, queues }], ...others] : others) });
+  draft.set({ ...own, nics: slotted((model ?? queues ?? trunks) ? [['net0', { model, queues, trunks }], ...others] : others) });
 }
 
 /** The storage in a volume id. A path on the node has none. */

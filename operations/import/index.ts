@@ -9,6 +9,7 @@ import { readAvailability } from './availability';
 import { whyLeftOut } from './backups';
 import { readContainer } from './container';
 import type { Draft } from './draft';
+import { notesOnFirewall } from './firewall';
 import { hasQdevice, readMappings, readNodes, readStorages, unmappedDevices } from './infrastructure';
 import { renderProxmox, SITE_YAML } from './render';
 import { adoptedElsewhere, type Limits, selectGuests } from './select';
@@ -69,6 +70,7 @@ async function readCluster(
   if (!jobs) notes.push('backup jobs are not read: that takes Sys.Audit on /');
   for (const job of jobs?.filter(whyLeftOut) ?? [])
     notes.push(`the backup job ${job.id} is not imported: ${whyLeftOut(job)}`);
+  notes.push(...(await notesOnFirewall(live, drafts)));
   const isWholeCluster = seesAll && drafts.length === (await live.guests()).filter(({ template }) => !template).length;
   const mappings = async (kind: 'pci' | 'usb'): Promise<Map<string, unknown>> =>
     new Map(Object.entries(await readMappings(kind, live, drafts, isWholeCluster)));

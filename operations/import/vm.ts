@@ -87,12 +87,15 @@ function readNics(draft: Draft, hasCloudInit: boolean): void {
     const { bridge, tag, mtu, firewall, queues, rate, trunks, link_down, ...card } = nic;
     const model = NIC_MODELS.find((name) => name in card);
     if (!model) draft.ignore('nics', `the provider does not know the model of ${slot}`);
-    draft.keep(slot, { rate, trunks, link_down });
+    // The provider reads no range of VLANs.
+    const vlans = /^\d+(;\d+)*$/.test(trunks ?? '') ? splitList(trunks).map(Number) : [];
+    const isInOrder = vlans.length > 0 && vlans.every((vlan, index) => vlan > (vlans[index - 1] ?? 0));
+    draft.keep(slot, { rate, trunks: isInOrder ? undefined : trunks, link_down });
 
     const key = slot.replace('net', 'ipconfig');
     const settings = nicSettings({ ...nic, ...addresses.get(key) }, model && card[model]);
     addresses.delete(key);
-    return [slot, { ...settings, model: model === 'virtio' ? undefined : model, queues: toNumber(queues) }] as const;
+    return [slot, { ...settings, model: model === 'virtio' ? undefined : model, queues: toNumber(queues), trunks: isInOrder ? vlans : undefined }] as const;
   });
   for (const key of addresses.keys()) draft.ignore('addresses', `${key} belongs to no NIC`);
   setNics(draft, nics, hasCloudInit);

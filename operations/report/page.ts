@@ -7,6 +7,7 @@ import { packageRoot } from '../../lib/package-root';
 import { sum } from '../../lib/records';
 import { count } from '../../lib/wording';
 import type { Meter } from './capacity';
+import { statementsOfDoors } from './doors';
 import { statementsOfExposures } from './exposures';
 import type { HostReport, MachineReport, Report } from './report';
 import { memory, meterFigures, meterLabel, meterTone, type Statement, statementsOf, VERDICTS } from './wording';
@@ -84,12 +85,12 @@ function totalsOf({ hosts }: Report): string[] {
   return Object.entries(totals).flatMap(([noun, total]) => (total > 0 ? count(total, noun) : []));
 }
 
-/** One page that needs no other file and no network. */
 /** Every other part is a name. */
 function inParts(statement: Statement): Statement & { parts: string[] } {
   return { ...statement, parts: statement.text.split('`') };
 }
 
+/** One page that needs no other file and no network. */
 export function reportAsHtml(report: Report): string {
   const read = (file: string): string => readFileSync(join(TEMPLATES, file), 'utf8');
   const script = read('page.js');
@@ -113,6 +114,9 @@ export function reportAsHtml(report: Report): string {
       states: JSON.stringify(statesOf(outage)),
       statements: statementsOf(outage).map(inParts),
     })),
-    losses: statementsOfExposures(report.exposures).map(inParts),
+    lists: [
+      { title: "If a guest's node is lost with its disks", statements: statementsOfExposures(report.exposures).map(inParts) },
+      { title: 'What the firewall admits', statements: statementsOfDoors(report.firewall).map(inParts) },
+    ].filter(({ statements }) => statements.length > 0),
   });
 }

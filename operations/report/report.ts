@@ -12,6 +12,7 @@ import { coresOf } from '../../config/proxmox/model';
 import { isPlain } from '../../lib/records';
 import { addressPlan, type Subnet } from './addresses';
 import { capacityOf, type Meter } from './capacity';
+import { type Doors, doorsOf } from './doors';
 
 export interface HostReport extends Domain {
   readonly address?: string;
@@ -53,6 +54,7 @@ export interface Report {
   readonly subnets: readonly Subnet[];
   readonly outages: readonly Outage[];
   readonly exposures: readonly Exposure[];
+  readonly firewall: readonly Doors[];
 }
 
 function machineReport(machine: Machine): MachineReport {
@@ -105,6 +107,7 @@ export function reportOf(site: Site): Report {
     subnets: addressPlan(site),
     outages: outagesOf(site),
     exposures: exposuresOf(site),
+    firewall: doorsOf(site),
   };
 }
 

@@ -2,6 +2,7 @@ import picocolors from 'picocolors';
 import type { Outage } from '../../config/availability/outage';
 import { count } from '../../lib/wording';
 import type { Meter } from './capacity';
+import { statementsOfDoors } from './doors';
 import { statementsOfExposures } from './exposures';
 import type { HostReport, Report } from './report';
 import { meterFigures, meterLabel, meterTone, type Statement, statementsOf, type Tone, VERDICTS } from './wording';
@@ -50,18 +51,20 @@ function outageLines(outage: Outage, colors: Colors): string[] {
   ];
 }
 
-export function reportAsText({ site, description, hosts, outages, exposures }: Report, color: boolean): string {
+export function reportAsText({ site, description, hosts, outages, exposures, firewall }: Report, color: boolean): string {
   const colors = picocolors.createColors(color);
   const width = Math.max(0, ...hosts.flatMap(({ capacity }) => capacity.map((meter) => meterLabel(meter).length)));
   // A description is free text, and must not steer the terminal.
   const about = description ? [wrap(description.replace(/\p{Cc}+/gu, ' ').trim(), 0)] : [];
   const losses = statementsOfExposures(exposures).map((statement) => statementLine(statement, colors));
+  const doors = statementsOfDoors(firewall).map((statement) => statementLine(statement, colors));
   const blocks = [
     [colors.bold(site), ...about],
     ...(hosts.length > 0 ? [] : [['The site has no nodes and no machines.']]),
     ...hosts.map((host) => hostLines(host, width, colors)),
     ...outages.map((outage) => outageLines(outage, colors)),
     ...(losses.length > 0 ? [[colors.bold("If a guest's node is lost with its disks"), ...losses]] : []),
+    ...(doors.length > 0 ? [[colors.bold('What the firewall admits'), ...doors]] : []),
   ];
   return `${blocks.map((lines) => lines.join('\n')).join('\n\n')}\n`;
 }

@@ -87,6 +87,19 @@ const ADVICE: readonly Advice[] = [
     follow: (_world, _machine, [, first, others]) => ['--only', first! + others],
   },
   {
+    on: /pass --claim files /g,
+    isFair: (world) => world.hasLostGround,
+    follow: () => ['--claim', 'files'],
+  },
+  {
+    on: /is still pending[^]*?`pvesh delete (\S+)`/g,
+    isFair: ({ pve }) => pve.nodes.get('pve42')!.draft !== undefined,
+    follow({ pve }, _, [, path]) {
+      pve.call('DELETE', path!);
+      return [];
+    },
+  },
+  {
     on: /when all is back|or wait for that one/g,
     isFair: isAnyOffline,
     follow: bringNodesBack,

@@ -1,6 +1,7 @@
 // `up` and `down`, each followed through until it succeeds or meets its mishap.
 import { cpSync, rmSync } from 'node:fs';
 import { followAdvice } from './advice';
+import { departuresOfGround } from './ground';
 import { breachesIn, departuresFromSite, leftBehind } from './guarantees';
 import { run, type Run } from './run';
 import type { Move, Moves, World } from './world';
@@ -49,7 +50,7 @@ async function followThrough(world: World, command: 'up' | 'down') {
 
 export async function up(world: World) {
   if (!(await followThrough(world, 'up'))) return;
-  refuse(departuresFromSite(world));
+  refuse([...departuresFromSite(world), ...departuresOfGround(world, true)]);
   const plan = await checkedRun(world, ['plan', 'lab', '--detailed-exitcode']);
   if (plan.exitCode !== 0 || plan.writes.length > 0) throw new Error('a way forward: the next plan is not empty');
   if ([...world.pve.nodes.values()].some(({ online }) => !online)) return;
@@ -59,7 +60,7 @@ export async function up(world: World) {
 }
 
 async function down(world: World) {
-  if (await followThrough(world, 'down')) refuse(leftBehind(world, () => true));
+  if (await followThrough(world, 'down')) refuse([...leftBehind(world, () => true), ...departuresOfGround(world, false)]);
 }
 
 /** The copy has the state, and may even say that it has the same tag. It must touch nothing. */

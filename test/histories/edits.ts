@@ -1,4 +1,5 @@
 // What the site's author does to its files.
+import { editGround } from './ground';
 import { bootSlotOf, type Machine, newMachine, NODES } from './site';
 import type { Move, Moves, World } from './world';
 
@@ -40,8 +41,8 @@ const raiseMemory = ofEach((machine) => [['raise its memory', () => (machine.mem
 
 const togglePower = ofEach((machine) => [[`started: ${!machine.started}`, () => (machine.started = !machine.started)]]);
 
-const moveVm = ofEach((machine) =>
-  NODES.filter((node) => machine.type === 'qemu' && node !== machine.node).map((node) => [
+const move = ofEach((machine) =>
+  NODES.filter((node) => node !== machine.node).map((node) => [
     `node: ${node}`,
     () => (machine.node = node),
   ]),
@@ -82,9 +83,10 @@ export const EDITS = new Map<Moves, number>([
   [editNics, 4],
   [raiseMemory, 4],
   [togglePower, 2],
-  [moveVm, 2],
+  [move, 2],
   [rename, 2],
   [replace, 1],
   [removeMachine, 1],
   [addMachine, 1],
+  [editGround, 6],
 ]);

@@ -1,7 +1,7 @@
 /**
  * Random histories of one site on the Proxmox stand-in.
  *
- *   site.ts, world.ts                   the model
+ *   site.ts, ground.ts, world.ts        the model
  *   edits.ts, by-hand.ts, faults.ts     the steps that cost nothing
  *   deploys.ts, run.ts, advice.ts       those that run siteform, as a user who reads its messages would
  *   restores.ts                         the same for backups
@@ -12,6 +12,7 @@ import { BY_HAND } from './by-hand';
 import { DEPLOYS, up } from './deploys';
 import { EDITS } from './edits';
 import { FAULTS } from './faults';
+import { sectionsOf } from './ground';
 import { RESTORES } from './restores';
 import { filesOf, SITES } from './site';
 import { type Move, type Moves, World } from './world';
@@ -66,14 +67,14 @@ async function play(seed: number, steps: Iterable<fc.AsyncCommand<World, undefin
   }
 }
 
-function reportOf(seed: number, { counts, log, lastRun, machines }: World, { message }: Error) {
+function reportOf(seed: number, { counts, log, lastRun, machines, ground }: World, { message }: Error) {
   const writes = lastRun?.writes.map(({ line, params, status }) => `${line} ${JSON.stringify(params)}: ${status}`);
   return [
     `History ${seed} failed at step ${counts.steps}: ${message}`,
     log.join('\n'),
     `The last command printed:\n${lastRun?.output}`,
     `It sent:\n${writes?.join('\n')}`,
-    `The site is:\n${filesOf(machines)['proxmox.yaml']}`,
+    `The site is:\n${filesOf(machines, sectionsOf(ground))['proxmox.yaml']}`,
   ].join('\n\n');
 }
 

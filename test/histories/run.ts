@@ -1,6 +1,7 @@
 // Runs one command, and records what the stand-in saw of it.
 import type { Guest, LoggedRequest, Proxmox, Volume } from '../stand-ins/proxmox';
 import { volumesOf } from '../stand-ins/proxmox/guest';
+import { TEMPLATE_VMID } from './ground';
 import { type Machine, namesOf } from './site';
 import type { World } from './world';
 
@@ -67,9 +68,9 @@ export async function run(world: World, args: readonly string[]): Promise<Run> {
 }
 
 function snapshotOf(pve: Proxmox): Snapshot {
-  const guests = [...pve.guests.values()];
+  const guests = [...pve.guests.values()].filter(({ vmid }) => vmid !== TEMPLATE_VMID);
   const uses = guests.flatMap((guest) => volumesOf(pve, guest).map((use) => ({ ...use, guest })));
-  const volumes = pve.storages.volumes.filter(({ vmid, volid }) => vmid && !volid.includes('cloudinit'));
+  const volumes = pve.storages.volumes.filter(({ vmid, volid }) => vmid && vmid !== TEMPLATE_VMID && !volid.includes('cloudinit'));
   return {
     guests: new Map(guests.map((guest) => [guest, structuredClone(guest)])),
     volumes: new Map(volumes.map((each) => [each, { ...each, places: uses.filter(({ volume }) => volume === each) }])),

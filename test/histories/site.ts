@@ -58,11 +58,11 @@ export function namesOf({ name, renamedFrom }: Machine) {
 }
 
 /** By their names in the site's folder. */
-export function filesOf(machines: readonly Machine[]): Record<string, string> {
+export function filesOf(machines: readonly Machine[], sections: object = {}): Record<string, string> {
   const section = (type: Machine['type']) =>
     Object.fromEntries(machines.filter((each) => each.type === type).map((each) => [each.name, entryOf(each)]));
   const backups = machines.length > 0 ? { nightly: { storage: VAULT, schedule: 'daily', guests: ['*'] } } : undefined;
-  const guests = { 'proxmox.yaml': CLUSTER + stringify({ backups, vms: section('qemu'), containers: section('lxc') }) };
+  const guests = { 'proxmox.yaml': CLUSTER + stringify({ ...sections, backups, vms: section('qemu'), containers: section('lxc') }) };
   const voters = machines.filter(({ isVoter }) => isVoter).map(({ name }) => name);
   if (voters.length === 0) return guests;
   const home = {

@@ -2,6 +2,7 @@
 import { existsSync } from 'node:fs';
 import type { Guest } from '../stand-ins/proxmox';
 import { Lab } from '../system/deploy/lab';
+import { type Ground, sectionsOf } from './ground';
 import type { Run } from './run';
 import { filesOf, type Machine, slotsOf, VAULT } from './site';
 
@@ -30,6 +31,9 @@ export class World {
   readonly forgotten = new Set<Guest>();
   /** Whether the state may differ from what the last command left. */
   isStateStale = false;
+  /** Whether it ever was, so that siteform may not know what the site once made beside its guests. */
+  hasLostGround = false;
+  readonly ground: Ground = { hasStorage: false, hasBridge: false, hasFirewall: false, version: 0 };
   /** The state before each command. */
   readonly oldStates: string[] = [];
   mishap?: Mishap;
@@ -45,7 +49,7 @@ export class World {
 
   static async create(machines: Machine[]) {
     const world = new World(await Lab.create(''), machines);
-    world.pve.storages.add(SHARED_STORAGE, { type: 'rbd' });
+    world.pve.storages.add(SHARED_STORAGE, { type: 'rbd', options: { monhost: '10.0.10.9' } });
     world.pve.storages.add(VAULT, { type: 'pbs', content: ['backup'] });
     world.lab.network.env.TF_VAR_token = 'the-token-of-the-cluster';
     return world;
@@ -107,7 +111,8 @@ export class World {
   }
 
   writeSite() {
-    for (const [name, text] of Object.entries(filesOf(this.machines)))
+    this.hasLostGround ||= this.isStateStale;
+    for (const [name, text] of Object.entries(filesOf(this.machines, sectionsOf(this.ground))))
       this.lab.project.write(`sites/lab/${name}`, text);
     for (const machine of this.machines) for (const slot of slotsOf(machine)) machine.claimed.add(slot);
   }

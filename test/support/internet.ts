@@ -9,7 +9,7 @@ import type { Network } from './network';
 const ADDRESS = '198.18.0.70';
 const NAMES = [
   ...['developer.download.nvidia.com', 'download.docker.com', 'packages.linbit.com'],
-  ...['ghcr.io', 'nvcr.io', 'registry.k8s.io'],
+  ...['ghcr.io', 'nvcr.io', 'registry.k8s.io', 'images.example.org'],
 ];
 
 /** Stand-ins under the real systems' names, inside a network that has no route out. */

@@ -4,7 +4,7 @@ import type { Network, Result, RunOptions, Running } from './network';
 import { ROOT } from './tools';
 
 export type Engine = 'tofu' | 'terraform';
-type Options = Omit<RunOptions, 'cwd' | 'at'> & { readonly engine?: Engine };
+type Options = Omit<RunOptions, 'cwd'> & { readonly engine?: Engine };
 
 export interface Plan {
   /** What `show -json` prints. */

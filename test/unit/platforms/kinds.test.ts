@@ -22,7 +22,7 @@ test('each resource type that is bound has a kind, and each kind a type', () => 
     .filter((file) => file.endsWith('index.ts'))
     .map((file) => readFileSync(join(root, file), 'utf8'))
     .flatMap((source) => /extends cdktf\.TerraformResource \{[^]*?tfResourceType = "(\w+)"/.exec(source)?.[1] ?? []);
-  expect([...KINDS.keys()].sort()).toEqual(
+  expect([...new Set([...KINDS.values()].map(({ type }) => type))].sort()).toEqual(
     [...bound, ...Object.values(OUTSIDE).map(({ type }) => type), 'null_resource', 'terraform_data'].sort(),
   );
 });

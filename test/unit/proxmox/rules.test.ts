@@ -134,7 +134,7 @@ describe('booting', () => {
     'proxmox.yaml': 'images: { a: { url: "https://example.org/a.img", «|storage: local» } }',
   });
   testRule('two-boot-sources', 'a template and an ISO', vm('«template: 800,|» iso: local:iso/a.iso'));
-  testRule('unusable-image', 'compressed', site('images: { a: { url: "https://example.org/a.raw«.xz|»" } }'));
+  testRule('unusable-image', 'in an archive', site('images: { a: { url: "https://example.org/a.raw«.zip|.xz»" } }'));
   testRule('unknown-boot-device', 'an empty slot', vm('boot_order: [scsi0, «net1|net0»]'));
   testRule('snippets-too-large', 'two together', {
     ...vm('cloud_init: { user_data: big.yaml, vendor_data: «big|small».yaml }', NODES, 'storage_snippets: local'),
