@@ -2,6 +2,7 @@ import { Construct } from 'constructs';
 import { indexByName } from '../config/format/file';
 import type { Server } from '../config/hetzner/model';
 import type { Site } from '../config/model';
+import { fileNameOf } from '../config/proxmox/spec/guest';
 import {
   diskImageUrl,
   IMAGE_FACTORY,
@@ -48,7 +49,7 @@ export class TalosImages extends Construct {
       node: vm.node,
       storage: storageIso,
       url: literal(diskImageUrl(image)),
-      fileName: `${ownerTag}-${imageName(image)}.qcow2`,
+      fileName: fileNameOf(ownerTag, `${imageName(image)}.qcow2`),
     });
     dependOn(download.resource, this.schematic(image)?.resource);
     return { image: download, agent };

@@ -173,7 +173,7 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
     ['Sys.Audit'],
     rootOnly,
   );
-  grant('jobs', 'read backup jobs', atRoot(backsUp), ['Sys.Audit'], rootOnly);
+  grant('jobs', 'read backup jobs', atRoot(backsUp || made.length > 0), ['Sys.Audit'], rootOnly);
   const ownsJobs = proxmox.backups.some(({ adopt }) => !adopt?.readOnly);
   grant('own-jobs', 'make and change backup jobs', atRoot(ownsJobs), ['Sys.Modify'], rootOnly);
   grant(
@@ -182,6 +182,14 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
     atRoot(Boolean(proxmox.firewall)),
     ['Sys.Audit', 'Sys.Modify'],
     rootOnly,
+  );
+  const declared = [...proxmox.nodes.keys()].map((node) => `/nodes/${node}`);
+  grant(
+    'filters',
+    'see which nodes use nftables',
+    when(Boolean(proxmox.firewall), ...unique([...declared, ...nodes])),
+    ['Sys.Audit'],
+    { isNeededOn: () => false },
   );
   grant('startup', "set a VM's start order", atRoot(vms.some(({ startup }) => startup)), ['Sys.Modify'], rootOnly);
   grant(

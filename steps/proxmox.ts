@@ -14,6 +14,7 @@ import {
 import { imageUsesOf } from '../config/proxmox/model/downloads';
 import { haId, TEMPLATE_PREFIX } from '../config/proxmox/spec/guest';
 import { groupBy } from '../lib/records';
+import { addressName } from '../lib/terraform-name';
 import { csiGrants, grantsFor, imageStoragesOf } from './proxmox-privileges';
 import { hostsOf, type Removal, type Step, type Variables, type Work } from './step';
 
@@ -56,6 +57,17 @@ function prepare(site: Site, proxmox: Proxmox, nodes: ProxmoxNode[], guests: Gue
       volumeId ? { volume: volumeId, text: source?.text, agent: installsAgent } : [],
     );
   const vmTemplates = madeFrom(vms, ({ boot }) => (boot.kind === 'template' ? String(boot.template) : undefined));
+  const { suffix } = proxmox.cluster;
+  const images = imageUsesOf(proxmox).map(({ image }) => image);
+  const written = [
+    ...snippets.map(({ volume }) => volume),
+    ...containers.map(({ template }) => template),
+    ...images.filter(isPackedDisk).map(volumeOf),
+  ];
+  // Downloads and templates are named after their node, but for those on a shared storage.
+  const shared = images.filter(({ storage = '' }) => proxmox.storages.get(storage)?.shared).map(({ name }) => name);
+  const isAlone = connectionsOf(site.proxmox ?? proxmox).length === 1;
+  const endings = isAlone ? [''] : [...[...proxmox.nodes.keys()].map((node) => `_${node}`), ...shared.map(addressName)];
 
   return {
     name: 'pve-prepare',
@@ -77,8 +89,12 @@ function prepare(site: Site, proxmox: Proxmox, nodes: ProxmoxNode[], guests: Gue
       pve_host_vm_templates: vmTemplates.map(([template, vmids]) => ({ template, vmids })),
     },
     beforeMachines: guests.map(({ name }) => name),
-    afterResources: ['proxmox_storage_*'],
-    beforeResources: ['proxmox_download_file.*', `proxmox_virtual_environment_vm.${TEMPLATE_PREFIX}*`],
+    // Only those that it writes to: a guest of the site may serve another.
+    afterResources: written.map((volume) => `proxmox_storage_*.${addressName(volume.replace(/:.*/, '') + suffix)}`),
+    beforeResources: endings.flatMap((ending) => [
+      `proxmox_download_file.*${ending}`,
+      `proxmox_virtual_environment_vm.${TEMPLATE_PREFIX}*${ending}`,
+    ]),
   };
 }
 

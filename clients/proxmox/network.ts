@@ -55,6 +55,13 @@ export function obstacleToPort(port: string, bridge: string, network: LiveNetwor
   return holder && `\`${port}\` is a port of \`${holder.iface}\` on \`${node}\``;
 }
 
+/** Proxmox refuses a bridge or VLAN whose MTU is above that of what lies under it. A bond without one follows. */
+export function obstacleToMtu(port: string, mtu: number | undefined, network: LiveNetwork): string | undefined {
+  const base = network.interfaces.find(({ iface }) => iface === (vlanOf(port, network)?.parent ?? port));
+  const own = Number(base?.mtu ?? (base?.type === 'bond' ? Infinity : 1500));
+  return base && mtu && mtu > own ? `\`${base.iface}\` on \`${network.node}\` has an MTU of only ${own}` : undefined;
+}
+
 /** The way out of a pending draft. */
 export function draftAdvice(node: string): string {
   return `see it under Network in Proxmox, and apply it with \`pvesh set /nodes/${node}/network\`, or drop it with \`pvesh delete /nodes/${node}/network\``;

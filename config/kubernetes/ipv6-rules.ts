@@ -59,4 +59,21 @@ const nodeWithoutIpv6: Rule<KubernetesCluster> = {
   },
 };
 
-export const ipv6Rules = [badRanges, nodeWithoutIpv6];
+const flannelWithoutRoute: Rule<KubernetesCluster> = {
+  name: 'no-ipv6-route',
+  severity: 'warning',
+  why: "Talos's Flannel finds its IPv6 link by the default route. Without one, from the site or from a router's advertisement, it does not start.",
+  *check({ name, podCidr6, members }, { talos }) {
+    if (!podCidr6 || !talos?.clusters.some((cluster) => cluster.name === name && !cluster.cilium)) return;
+    for (const { machine } of members) {
+      if (machine.kind === 'server' || !staticIpv6Of(machine) || machine.nics.net0?.gateway6) continue;
+      yield {
+        at: machine.at.get('ipv6'),
+        message: `\`${machine.name}\` has no IPv6 gateway`,
+        help: 'give it a `gateway6`',
+      };
+    }
+  },
+};
+
+export const ipv6Rules = [badRanges, nodeWithoutIpv6, flannelWithoutRoute];

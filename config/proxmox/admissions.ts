@@ -28,6 +28,9 @@ export interface Admission {
   readonly from: readonly Peer[];
 }
 
+/** The name of what lets a deploy reach the API. */
+export const WAY_IN = 'Proxmox';
+
 type Opening = Omit<Admission, 'at'>;
 
 export function rangesOf({ from }: Admission): string[] {
@@ -103,7 +106,7 @@ function* neededByGuest(guest: Guest, admin: Peer, site: Site): Iterable<Opening
     const pods = { name: 'pods', ranges: [podCidr, podCidr6 ?? []].flat().map(rangeOf) };
     yield { name: `the cluster ${name}`, from: [...members.map(({ machine }) => peerOf(machine)), pods] };
     // No rule names a destination, so this holds for the VIP too.
-    if (isIn(apiServers)) yield tcp('Kubernetes API', talosCluster?.endpoint.port ?? API_PORT, [admin]);
+    if (isIn(apiServers)) yield tcp('Kubernetes API', API_PORT, [admin]);
   }
   if (k3s?.clusters.some(({ members }) => isIn(members))) yield tcp('monitoring', 10250, monitors(site));
   for (const { server } of llamacpp?.instances.filter((each) => isIn([each])) ?? []) {
@@ -126,7 +129,7 @@ function* neededByNodes(connection: Proxmox, admin: Peer, site: Site): Iterable<
   const drivers = kubernetesClusters(site).flatMap(({ proxmoxCsi, members }) => (proxmoxCsi ? members : []));
 
   yield { name: 'ping', protocol: 'icmp', from: [admin] };
-  yield tcp('Proxmox', '3128,5900-5999,8006', [admin]);
+  yield tcp(WAY_IN, '3128,5900-5999,8006', [admin]);
   yield tcp('SSH', sshPorts, [admin, ...nodes.flatMap((node) => jumpHosts(node, site))]);
   yield tcp('the nodes', '22,5900-5999,8006,60000-60050', nodes.length > 1 ? peers : []);
   yield tcp('monitoring', 8006, monitors(site));

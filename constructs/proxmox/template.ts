@@ -48,7 +48,8 @@ export class VmTemplate extends Construct {
       template: true,
       started: false,
       onBoot: false,
-      scsiHardware: 'virtio-scsi-single',
+      // The provider's default, which it would not send to a clone that asks for it.
+      scsiHardware: 'virtio-scsi-pci',
       disk: [{ interface: 'scsi0', datastoreId: storage, size: diskGb, importFromAttribute: image.volumeId }],
       lifecycle: {
         ignoreChanges: ['disk'],

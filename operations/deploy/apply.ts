@@ -27,9 +27,11 @@ export async function applyProposal(proposal: Proposal, options?: ApplyOptions):
   for (const survey of surveys) await survey.safeguard?.();
   if (draft) await session.engine.pushState(draft);
   try {
+    const firsts = surveys.flatMap(({ first }) => first ?? []);
+    for (const first of firsts) await applyOnly(proposal, first.targets).then(first.confirm);
     for (const survey of surveys) await survey.beforeApply?.();
     const isPrepared = options !== undefined && (await prepare(proposal, options));
-    const hasBegun = [isPrepared, await clearTheWay(proposal), await sweep(proposal)].includes(true);
+    const hasBegun = [firsts.length > 0, isPrepared, await clearTheWay(proposal), await sweep(proposal)].includes(true);
     // Even a plan with no changes is applied: that records outputs, and writes the state under a new passphrase.
     const destroy = session.command === 'down';
     await applyWithProgress(session, draft || hasBegun ? await planPart(proposal, { destroy }) : proposal.plan);

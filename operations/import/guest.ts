@@ -48,7 +48,10 @@ export function setNics(draft: Draft, nics: readonly (readonly [string, Settings
 
   const { model, queues, trunks, ...own } = first[1];
   if (hasAddresses && !own.ip) draft.ignore('addresses', 'net0 has no IPv4 setting, which here would mean DHCP');
-  draft.set({ ...own, nics: slotted((model ?? queues ?? trunks) ? [['net0', { model, queues, trunks }], ...others] : others) });
+  draft.set({
+    ...own,
+    nics: slotted((model ?? queues ?? trunks) ? [['net0', { model, queues, trunks }], ...others] : others),
+  });
 }
 
 /** The storage in a volume id. A path on the node has none. */

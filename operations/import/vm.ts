@@ -95,7 +95,15 @@ function readNics(draft: Draft, hasCloudInit: boolean): void {
     const key = slot.replace('net', 'ipconfig');
     const settings = nicSettings({ ...nic, ...addresses.get(key) }, model && card[model]);
     addresses.delete(key);
-    return [slot, { ...settings, model: model === 'virtio' ? undefined : model, queues: toNumber(queues), trunks: isInOrder ? vlans : undefined }] as const;
+    return [
+      slot,
+      {
+        ...settings,
+        model: model === 'virtio' ? undefined : model,
+        queues: toNumber(queues),
+        trunks: isInOrder ? vlans : undefined,
+      },
+    ] as const;
   });
   for (const key of addresses.keys()) draft.ignore('addresses', `${key} belongs to no NIC`);
   setNics(draft, nics, hasCloudInit);

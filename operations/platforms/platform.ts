@@ -76,6 +76,8 @@ export interface Survey {
   recheck?(changes: readonly Change[]): Promise<void>;
   /** Takes the backups and snapshots that the judgement has promised, and throws if it cannot. */
   safeguard?(): Promise<void>;
+  /** What to apply before all else, and a check that only this makes possible. It throws if the rest must not follow. */
+  readonly first?: { readonly targets: readonly string[]; confirm(): Promise<void> };
   /** Makes those of its reviewed changes that are not the provider's, and that the rest may need. */
   beforeApply?(): Promise<void>;
   /** For a machine of this platform that exists. */

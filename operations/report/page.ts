@@ -115,7 +115,10 @@ export function reportAsHtml(report: Report): string {
       statements: statementsOf(outage).map(inParts),
     })),
     lists: [
-      { title: "If a guest's node is lost with its disks", statements: statementsOfExposures(report.exposures).map(inParts) },
+      {
+        title: "If a guest's node is lost with its disks",
+        statements: statementsOfExposures(report.exposures).map(inParts),
+      },
       { title: 'What the firewall admits', statements: statementsOfDoors(report.firewall).map(inParts) },
     ].filter(({ statements }) => statements.length > 0),
   });

@@ -51,7 +51,10 @@ function outageLines(outage: Outage, colors: Colors): string[] {
   ];
 }
 
-export function reportAsText({ site, description, hosts, outages, exposures, firewall }: Report, color: boolean): string {
+export function reportAsText(
+  { site, description, hosts, outages, exposures, firewall }: Report,
+  color: boolean,
+): string {
   const colors = picocolors.createColors(color);
   const width = Math.max(0, ...hosts.flatMap(({ capacity }) => capacity.map((meter) => meterLabel(meter).length)));
   // A description is free text, and must not steer the terminal.

@@ -60,7 +60,8 @@ export async function up(world: World) {
 }
 
 async function down(world: World) {
-  if (await followThrough(world, 'down')) refuse([...leftBehind(world, () => true), ...departuresOfGround(world, false)]);
+  if (await followThrough(world, 'down'))
+    refuse([...leftBehind(world, () => true), ...departuresOfGround(world, false)]);
 }
 
 /** The copy has the state, and may even say that it has the same tag. It must touch nothing. */

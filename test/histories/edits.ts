@@ -42,10 +42,7 @@ const raiseMemory = ofEach((machine) => [['raise its memory', () => (machine.mem
 const togglePower = ofEach((machine) => [[`started: ${!machine.started}`, () => (machine.started = !machine.started)]]);
 
 const move = ofEach((machine) =>
-  NODES.filter((node) => node !== machine.node).map((node) => [
-    `node: ${node}`,
-    () => (machine.node = node),
-  ]),
+  NODES.filter((node) => node !== machine.node).map((node) => [`node: ${node}`, () => (machine.node = node)]),
 );
 
 const rename = ofEach((machine) => {

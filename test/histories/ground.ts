@@ -47,7 +47,8 @@ export function* departuresOfGround({ pve, ground, machines, hasLostGround }: Wo
     firewall: [!pve.admits({ from: '203.0.113.9', to: { node: 'pve41' }, port: 8006 }), ground.hasFirewall],
   };
   for (const [what, [has, wanted]] of Object.entries(pairs)) {
-    if (has ? !(isUp && wanted) && !hasLostGround : isUp && wanted) yield `the ${what} is ${has ? 'left behind' : 'missing'}`;
+    if (has ? !(isUp && wanted) && !hasLostGround : isUp && wanted)
+      yield `the ${what} is ${has ? 'left behind' : 'missing'}`;
   }
   for (const { name, vmid } of isUp && ground.hasFirewall ? machines : []) {
     const admits = (port: number) => pve.admits({ from: '203.0.113.9', to: { vmid }, port });

@@ -104,7 +104,8 @@ export function* departuresFromSite(world: World) {
       name: [config.name ?? config.hostname, machine.name],
       memory: [Number(config.memory), machine.memoryMb],
       power: [guest.status, machine.started ? 'running' : 'stopped'],
-      ...((guest.type === 'qemu' || !world.hasLostGround) && world.isOnline(machine.node) && { node: [guest.node, machine.node] }),
+      ...((guest.type === 'qemu' || !world.hasLostGround) &&
+        world.isOnline(machine.node) && { node: [guest.node, machine.node] }),
       volumes: [
         Object.fromEntries(Object.keys(machine.volumes).map((slot) => [slot, (disks[slot]?.size ?? 0) / GiB])),
         machine.volumes,

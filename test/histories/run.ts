@@ -70,7 +70,9 @@ export async function run(world: World, args: readonly string[]): Promise<Run> {
 function snapshotOf(pve: Proxmox): Snapshot {
   const guests = [...pve.guests.values()].filter(({ vmid }) => vmid !== TEMPLATE_VMID);
   const uses = guests.flatMap((guest) => volumesOf(pve, guest).map((use) => ({ ...use, guest })));
-  const volumes = pve.storages.volumes.filter(({ vmid, volid }) => vmid && vmid !== TEMPLATE_VMID && !volid.includes('cloudinit'));
+  const volumes = pve.storages.volumes.filter(
+    ({ vmid, volid }) => vmid && vmid !== TEMPLATE_VMID && !volid.includes('cloudinit'),
+  );
   return {
     guests: new Map(guests.map((guest) => [guest, structuredClone(guest)])),
     volumes: new Map(volumes.map((each) => [each, { ...each, places: uses.filter(({ volume }) => volume === each) }])),

@@ -62,7 +62,9 @@ export function filesOf(machines: readonly Machine[], sections: object = {}): Re
   const section = (type: Machine['type']) =>
     Object.fromEntries(machines.filter((each) => each.type === type).map((each) => [each.name, entryOf(each)]));
   const backups = machines.length > 0 ? { nightly: { storage: VAULT, schedule: 'daily', guests: ['*'] } } : undefined;
-  const guests = { 'proxmox.yaml': CLUSTER + stringify({ ...sections, backups, vms: section('qemu'), containers: section('lxc') }) };
+  const guests = {
+    'proxmox.yaml': CLUSTER + stringify({ ...sections, backups, vms: section('qemu'), containers: section('lxc') }),
+  };
   const voters = machines.filter(({ isVoter }) => isVoter).map(({ name }) => name);
   if (voters.length === 0) return guests;
   const home = {

@@ -40,7 +40,7 @@ export function isFiltered(name: string, firewall: Firewall | undefined): boolea
   return patterns.some((pattern) => matches(pattern, name));
 }
 
-/** Whether a deploy from this address is let in. A node always admits itself. */
+/** A loopback address is no exception, since it may be the near end of a tunnel. */
 export function admitsAdmin({ adminFrom }: Firewall, address: string): boolean {
-  return [...adminFrom, '127.0.0.0/8', '::1/128'].some((range) => contains(range, address));
+  return adminFrom.some((range) => contains(range, address));
 }

@@ -1,6 +1,7 @@
 import { digest } from '../../../lib/digest';
 import { byName, type Declared, declared, type Parsed } from '../../format/file';
 import type { ProxmoxFile } from '../schema';
+import { fileNameOf } from '../spec/guest';
 
 export interface Image extends Declared {
   readonly url: string;
@@ -36,9 +37,8 @@ export function volumeOf({ storage, content, fileName }: Image): string {
 export function resolveImages({ value, at }: Parsed<ProxmoxFile>, ownerTag: string): Image[] {
   return declared(value.images, at.get('images')).map(({ format, ...image }): Image => {
     const path = new URL(image.url).pathname;
-    // The tag keeps two sites that share a cluster from claiming one file.
     const [stem, common] = [
-      `${ownerTag}-${image.name}`,
+      fileNameOf(ownerTag, image.name),
       { ...image, storage: image.storage ?? value.cluster.storage_iso },
     ];
     const [tar] = /\.tar\.(gz|xz|zst|bz2)$/.exec(path) ?? [];

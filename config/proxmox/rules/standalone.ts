@@ -58,11 +58,14 @@ const needsCluster: ProxmoxRule = {
 };
 
 /** Destroying a VM deletes the volumes of its VMID on every storage that its node has, and a job prunes by VMID. */
-function storageInCommon(guest: Guest, other: Guest, { storages, backups }: Proxmox): string | undefined {
+function storageInCommon(guest: Guest, other: Guest, { storages, backups, cluster }: Proxmox): string | undefined {
   const backedUpTo = (each: Guest): string[] => jobsOf(each, backups).map(({ storage }) => storage);
   const used = [
     ...[guest, other].flatMap(volumesOf).map(({ storage }) => storage),
     ...backedUpTo(guest).filter((storage) => backedUpTo(other).includes(storage)),
+    ...([guest, other].every((each) => each.kind === 'vm' && each.snippets.length > 0)
+      ? [cluster.storageSnippets ?? '']
+      : []),
   ];
   return used.find((name) => {
     const { shared, nodes } = storages.get(name) ?? {};
@@ -73,7 +76,7 @@ function storageInCommon(guest: Guest, other: Guest, { storages, backups }: Prox
 const vmidOnSharedStorage: ProxmoxRule = {
   name: 'vmid-on-shared-storage',
   severity: 'error',
-  why: "A storage files disks and backups by VMID alone. Two hosts that share one would delete and prune each other's.",
+  why: "A storage files disks, snippets and backups by VMID alone. Two hosts that share one would delete and prune each other's.",
   *check(proxmox) {
     for (const [index, guest] of proxmox.guests.entries()) {
       for (const other of proxmox.guests.slice(0, index)) {

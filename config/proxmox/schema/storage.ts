@@ -25,7 +25,13 @@ const word = z.string().regex(/^[^\s]([^\n]*\S)?$/, 'one line of text');
 
 /** Which keys a type takes is for a rule to say, since zod would name only the options that it has tried. */
 const create = z.strictObject({
-  path: absolutePath.optional().describe('For `dir`: the folder on each node.'),
+  path: z
+    .string()
+    .regex(/^(\/(?!\.\.?(\/|$))[\w.@-]+)+\/?$/, 'a path such as `/mnt/data`, of letters, digits and `_.@-`')
+    // As Proxmox spells it.
+    .overwrite((path) => path.replace(/\/$/, ''))
+    .optional()
+    .describe('For `dir`: the folder on each node.'),
   server: z.union([hostName, ipv6]).optional().describe('For `nfs`, `cifs` and `pbs`: its name or address.'),
   export: absolutePath.optional().describe('For `nfs`: the path that the server exports.'),
   options: word.optional().describe('For `nfs` and `cifs`: mount options, such as `vers=4.2`.'),

@@ -132,3 +132,8 @@ export function ofHost(name: string, host: string | undefined): string {
 export function templateName(ownerTag: string, name: string): string {
   return `${ownerTag.replace(/[^a-z0-9]+/g, '-').replace(/^-|-$/g, '')}-${name}`;
 }
+
+/** The tag keeps two sites that share a cluster from claiming one file. Proxmox respells a `+`. */
+export function fileNameOf(ownerTag: string, name: string): string {
+  return `${ownerTag.replaceAll('+', '_')}-${name}`;
+}

@@ -1,5 +1,5 @@
 // What stands in the way of the storages and bridges that a site makes.
-import { draftAdvice, obstacleToPort } from '../../../clients/proxmox/network';
+import { draftAdvice, obstacleToMtu, obstacleToPort } from '../../../clients/proxmox/network';
 import { targetOf } from '../../../clients/proxmox/storage-entry';
 import { ownerIn } from '../../../config/proxmox/spec/guest';
 import { type ClusterRule, DOES_NOT_EXIST, suggestion } from '../rule';
@@ -41,7 +41,7 @@ const bridgeConflict: ClusterRule = {
   severity: 'error',
   why: "siteform makes a bridge only from free ports, and never changes what carries a node's address. Each change would also apply any draft that is pending there.",
   async *check({ proxmox, live }) {
-    for (const { name, node, ports, portsAt, at } of proxmox.bridges) {
+    for (const { name, node, ports, portsAt, mtu, at } of proxmox.bridges) {
       if (!(await live.isOnline(node))) continue;
       const network = await live.network(node);
       const found = network.interfaces.find(({ iface }) => iface === name);
@@ -55,6 +55,9 @@ const bridgeConflict: ClusterRule = {
       }
       for (const message of ports.flatMap((port) => obstacleToPort(port, name, network) ?? [])) {
         yield { at: portsAt, message, help: `give \`${name}\` a port that is free` };
+      }
+      for (const message of ports.flatMap((port) => obstacleToMtu(port, mtu, network) ?? [])) {
+        yield { at: at.get('mtu'), message, help: 'raise that in Proxmox, or lower this' };
       }
     }
   },

@@ -2,9 +2,15 @@
 import type { Plan, Values } from '../../../clients/engine/formats';
 import type { Stack } from '../../../clients/engine/stack';
 import { instancesIn } from '../../../clients/engine/state';
-import { parseProperties } from '../../../clients/proxmox/api';
+import { parseProperties, splitList } from '../../../clients/proxmox/api';
 import { LiveCluster } from '../../../clients/proxmox/cluster';
-import { carriersOf, draftAdvice, type LiveNetwork, obstacleToPort } from '../../../clients/proxmox/network';
+import {
+  carriersOf,
+  draftAdvice,
+  type LiveNetwork,
+  obstacleToMtu,
+  obstacleToPort,
+} from '../../../clients/proxmox/network';
 import { ownerIn, ownerNote } from '../../../config/proxmox/spec/guest';
 import { SiteformError } from '../../../lib/errors';
 import { type Change, deletes } from '../../review/changes';
@@ -13,7 +19,7 @@ import type { Judgement, Survey } from '../platform';
 import { forgetting, type Repair } from '../repair';
 import { bridge, vlan } from './kinds/network-interface';
 import type { Muster } from './muster';
-import { objectionsToRemoving } from './users';
+import { namesOf, objectionsToRemoving, usersOf } from './users';
 
 type Refusal = readonly [reason: Reason, message: string, help: string];
 
@@ -77,6 +83,9 @@ export class BridgeSurvey implements Survey {
       for (const [reason, message, help] of this.obstaclesTo(before, after)) {
         refusals.push({ reason, name: change.name, message, help, cause: change.cause });
       }
+      if (change.action === 'create' && change.address.startsWith(vlan.type)) {
+        refusals.push(...(await this.objectionsToTakingVlan(change, String(name), String(node), changes)));
+      }
       if (!deletes(change) || !change.address.startsWith(bridge.type)) continue;
       const isIn = (key: string, value: string): boolean =>
         /^net\d+$/.test(key) && parseProperties(value).bridge === name;
@@ -104,6 +113,26 @@ export class BridgeSurvey implements Survey {
     }
   }
 
+  /** A VLAN interface takes its frames from the bridge that its parent is in. */
+  private async objectionsToTakingVlan(
+    { name, cause }: Change,
+    port: string,
+    node: string,
+    changes: readonly Change[],
+  ): Promise<Objection[]> {
+    const [parent = '', tag = ''] = port.split('.');
+    const above = this.networks.get(node)?.interfaces.find((each) => splitList(each.bridge_ports).includes(parent));
+    if (!above) return [];
+    const isIn = (key: string, value: string): boolean => {
+      const nic = /^net\d+$/.test(key) ? parseProperties(value) : {};
+      return nic.bridge === above.iface && [nic.tag, ...splitList(nic.trunks)].includes(tag);
+    };
+    const users = await usersOf({ isOn: (each) => each === node, isIn }, changes, this.at);
+    const message = `\`${port}\` would take VLAN ${tag} from ${namesOf(users)}, on \`${above.iface}\``;
+    const help = `give the network \`bridge: ${above.iface}\` and \`vlan: ${tag}\`, in place of \`create\``;
+    return users.length > 0 ? [{ reason: 'in-use', name, message, help, cause }] : [];
+  }
+
   private *obstaclesTo(before: Values | null | undefined, after: Values | null | undefined): Iterable<Refusal> {
     const values = after ?? before ?? {};
     const [name, node] = [String(values.name), String(values.node_name)];
@@ -123,6 +152,11 @@ export class BridgeSurvey implements Survey {
     for (const port of portsOf(after).filter((each) => !portsOf(before).includes(each))) {
       const obstacle = obstacleToPort(port, name, network);
       if (obstacle) yield ['node-network', obstacle, `give \`${name}\` a port that is free`];
+    }
+    for (const obstacle of portsOf(after).flatMap(
+      (port) => obstacleToMtu(port, after?.mtu as number | undefined, network) ?? [],
+    )) {
+      yield ['would-fail', obstacle, "raise that in Proxmox, or lower the network's `mtu`"];
     }
     if (after && portsOf(before).length > 0 && portsOf(after).length === 0) {
       yield ['would-fail', `the provider cannot take the last port from \`${name}\``, 'take it out in Proxmox first'];

@@ -1,11 +1,13 @@
 import { instancesIn } from '../../../clients/engine/state';
 import { ApiError } from '../../../clients/proxmox/api';
 import type { Platform, Survey } from '../platform';
+import { Blanks } from './blanks';
 import { BridgeSurvey } from './bridges';
+import { abandoning, following } from './changing-hosts';
 import { driversSurvey } from './drivers';
 import { FirewallSurvey } from './firewall/survey';
 import { kinds } from './kinds';
-import { following, type Link, linksOf, pageAt } from './link';
+import { type Link, linksOf, pageAt } from './link';
 import { muster } from './muster';
 import { searchOf } from './observe';
 import { refuseStrangers } from './ownership';
@@ -19,14 +21,16 @@ export const proxmox: Platform = {
   name: 'proxmox',
   kinds,
   async observe(scene) {
-    const links = scene.site.proxmox ? linksOf(scene, scene.site.proxmox) : [];
+    const { proxmox: whole } = scene.site;
+    if (!whole) return [];
+    const links = linksOf(scene, whole);
     const surveys = links.map((link) =>
       surveysOf(link).catch((error: unknown) => {
         const isSilent = error instanceof ApiError && !error.status && !error.isUntrustedCertificate;
         return isSilent && links.length > 1 ? [silence(link, error)] : Promise.reject(error);
       }),
     );
-    return (await Promise.all(surveys)).flat();
+    return [...(await Promise.all(surveys)).flat(), { repairs: abandoning(scene, whole) }];
   },
 };
 
@@ -37,11 +41,12 @@ async function surveysOf(link: Link): Promise<Survey[]> {
   const forgotten = await forgettingWhatIsGone(link.scene, search);
   return [
     new ProxmoxSurvey({ ...found, search, forgotten }),
+    new Blanks(found),
     driversSurvey(found),
     templateSurvey(found, search),
     new StorageSurvey(found),
     await BridgeSurvey.of(found),
-    new PlacedFiles(found),
+    await PlacedFiles.of(found),
     new FirewallSurvey(found),
     { repairs: [following(link)] },
   ];

@@ -35,13 +35,10 @@ export async function judgeGuests(
   const changeTo = ({ address, recorded }: Member): Change | undefined =>
     byAddress.get(address) ?? byAddress.get(recorded?.address ?? '');
 
-  // Where the state is lost too, only a backup tells that a guest has been there.
-  const isNew = (member: Member): boolean => !member.recorded && !member.live && changeTo(member)?.action === 'create';
-  const unrecorded = scene.state.serial === 0 && scene.site.proxmox?.backups.length ? members.filter(isNew) : [];
   const verdicts: Verdict[] = [];
-  for (const member of [...absent, ...unrecorded]) {
+  for (const member of absent) {
     const backup = member.declared && scene.command !== 'down' ? await archives.best(member) : undefined;
-    if (backup || member.recorded) verdicts.push(judgeAbsence(member, changeTo(member), scene, backup));
+    verdicts.push(judgeAbsence(member, changeTo(member), scene, backup));
   }
   const updated: Present[] = [];
   for (const [member, hardware] of present) {

@@ -5,8 +5,8 @@ import { ProxmoxApi } from '../../../clients/proxmox/api';
 import { connectionsOf, hostOf, type Proxmox } from '../../../config/proxmox/model';
 import { SiteformError } from '../../../lib/errors';
 import { addressName } from '../../../lib/terraform-name';
+import { isNamed } from '../../review/objection';
 import type { Scene } from '../platform';
-import type { Repair } from '../repair';
 import { type Page, pageName, type Pages } from './page';
 
 export interface Link {
@@ -20,20 +20,20 @@ export interface Link {
   has(address: string): boolean;
 }
 
-function isOfProxmox({ mode, type }: StateResource): boolean {
+export function isOfProxmox({ mode, type }: StateResource): boolean {
   return mode === 'managed' && type.startsWith('proxmox_');
 }
 
-function aliasIn({ provider }: StateResource): string | undefined {
+export function aliasIn({ provider }: StateResource): string | undefined {
   return /\]\.(.+)$/.exec(provider)?.[1];
 }
 
-function aliasOf({ cluster }: Proxmox): string | undefined {
+export function aliasOf({ cluster }: Proxmox): string | undefined {
   return cluster.host && addressName(cluster.host);
 }
 
 /** A guest goes by its node, which may since have been given an endpoint, or lost it. The rest go with the guests. */
-function ownersIn({ resources }: State, whole: Proxmox): Map<StateResource, Proxmox | undefined> {
+export function ownersIn({ resources }: State, whole: Proxmox): Map<StateResource, Proxmox | undefined> {
   const connections = connectionsOf(whole);
   const byNode = (resource: StateResource): Proxmox | undefined => {
     const node = String(resource.instances[0]?.attributes.node_name);
@@ -66,9 +66,11 @@ export function linksOf(scene: Scene, whole: Proxmox): Link[] {
       resource.instances[0]?.attributes.node_name ?? aliasIn(resource),
     ];
     if (!owner) {
+      const alias = aliasIn(resource) ?? 'cluster';
+      if (isNamed(alias, scene.allowDestroy)) continue;
       throw new SiteformError(
         `the state of \`${site.name}\` has the ${kind.label} \`${name}\` on \`${host ?? 'the cluster'}\`, whose API the site no longer names.\n` +
-          `Declare that node again, run \`siteform up ${site.name}\` with nothing on it, and then take it out.`,
+          `Declare that node again, run \`siteform up ${site.name}\` with nothing on it, and then take it out. If it is gone for good, pass --allow-destroy ${alias}.`,
       );
     }
     const now = stack.json.moved?.find(({ from }) => from === address)?.to ?? address;
@@ -98,29 +100,4 @@ export function linksOf(scene: Scene, whole: Proxmox): Link[] {
 /** What a survey of this connection keeps in the ledger. */
 export function pageAt({ proxmox }: Pick<Link, 'proxmox'>, page: Partial<Page> | undefined): unknown {
   return { [pageName(aliasOf(proxmox))]: page };
-}
-
-/** Gives the state's resources the provider and the names that they have now that the site has more hosts, or fewer. */
-export function following({ proxmox, scene, has }: Link): Repair {
-  const { stack } = scene;
-  const alias = aliasOf(proxmox);
-  const ending = `_${proxmox.cluster.host ?? [...proxmox.nodes.keys()][0]}`;
-  const recorded = new Set(scene.state.resources.map(({ type, name }) => `${type}.${name}`));
-  const isInPlace = (address: string): boolean =>
-    stack.block(address) !== undefined && stack.block(address)?.provider === (alias && `proxmox.${alias}`);
-  return {
-    apply(state) {
-      for (const resource of state.resources.filter(isOfProxmox)) {
-        const { type, name, provider } = resource;
-        const attributes = resource.instances[0]?.attributes ?? {};
-        if (!recorded.has(`${type}.${name}`)) continue;
-        resource.provider = provider.replace(/\].*/, alias ? `].${alias}` : ']');
-        // The others are named after their node or their guest.
-        if (!('node_name' in attributes || 'vm_id' in attributes) && !isInPlace(`${type}.${name}`)) {
-          const others = name.endsWith(ending) ? [name.slice(0, -ending.length)] : alias ? [name + ending] : [];
-          resource.name = others.find((other) => has(`${type}.${other}`) && !recorded.has(`${type}.${other}`)) ?? name;
-        }
-      }
-    },
-  };
 }

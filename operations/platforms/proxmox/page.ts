@@ -17,6 +17,8 @@ export interface Page {
   readonly unpacked?: readonly string[];
   /** Whether the site may have rules in the firewall. */
   readonly firewall?: boolean;
+  /** Whether no whole deploy has succeeded since the state was empty, in a site that has backups. */
+  readonly isFresh?: boolean;
 }
 
 export interface Entry extends Traits {

@@ -28,7 +28,8 @@ export function editOf(
   };
   const listed = (items: readonly string[] | undefined): string | undefined => items?.toSorted().join() || undefined;
   const settings = [
-    // The provider never lifts a limit to some nodes.
+    // The provider unsets neither of these two.
+    ...(create?.options ? [] : [{ path: 'options', before: entry.options?.toString(), after: undefined }]),
     ...(type === 'pbs' || !nodes
       ? [{ path: 'nodes', before: listed(splitList(entry.nodes)), after: listed(nodes) }]
       : []),

@@ -11,6 +11,7 @@ import { isNamed, type Objection, type Reason } from '../../review/objection';
 import { detailOf } from '../../review/settings';
 import type { Judgement, Survey } from '../platform';
 import { forgetting, type Repair } from '../repair';
+import { backupJob } from './kinds/backup-job';
 import { ENCRYPTION_KEY } from './kinds/storage';
 import type { Muster } from './muster';
 import { editOf, secretOf, type StorageEdit } from './storage-edits';
@@ -161,7 +162,23 @@ export class StorageSurvey implements Survey {
     if (!(await this.live.nodes()).some(({ node }) => loses(node))) return [];
     const isIn = (key: string, value: string): boolean =>
       key !== 'description' && value.split(',').some((part) => part.replace(/^[\w-]+=/, '').startsWith(`${id}:`));
-    return objectionsToRemoving(change, { isOn: loses, isIn }, changes, this.at);
+    const own = this.at.scene.state.resources
+      .filter(({ type }) => type === backupJob.type)
+      .map(({ instances }) => instances[0]?.attributes.id);
+    const jobs = change.action === 'destroy' ? await this.live.backupJobs() : [];
+    const others = jobs?.filter((job) => job.storage === id && !own.includes(job.id)) ?? [];
+    return [
+      ...(await objectionsToRemoving(change, { isOn: loses, isIn }, changes, this.at)),
+      ...others.map((job): Objection => {
+        const message = `the backup job \`${job.id}\` writes to \`${id}\`, which would be removed`;
+        return {
+          reason: 'in-use',
+          name: change.name,
+          message,
+          help: 'change that job, or keep the storage in the site without `create`',
+        };
+      }),
+    ];
   }
 
   /** A node writes the cluster's whole list from the entries that it has a plugin for. */

@@ -2,7 +2,7 @@ import type { GuestConfig } from '../../../clients/proxmox/api';
 import { allOf } from '../../../lib/wording';
 import { type Change, deletes } from '../../review/changes';
 import type { Objection } from '../../review/objection';
-import { nameOf } from './identity';
+import { nameOf, type Sighting } from './identity';
 import type { Muster } from './muster';
 import { sight } from './observe';
 
@@ -13,13 +13,12 @@ interface Use {
   isIn(key: string, value: string): boolean;
 }
 
-/** Proxmox removes a storage or a bridge without asking who uses it. This asks every guest, the site's or not. */
-export async function objectionsToRemoving(
-  { name, kind, cause }: Change,
+/** Every guest that stays and has this use, the site's or not, and those that cannot be asked. */
+export async function usersOf(
   { isOn = () => true, isIn }: Use,
   changes: readonly Change[],
   { api, offline, scene }: Muster,
-): Promise<Objection[]> {
+): Promise<Sighting[]> {
   const removed = new Set(changes.filter(deletes).map(({ address }) => address));
   const renamed = (address: string): string =>
     scene.stack.json.moved?.find(({ from }) => from === address)?.to ?? address;
@@ -30,17 +29,30 @@ export async function objectionsToRemoving(
   const staying = (await api.guests()).filter(({ vmid, node }) => isOn(node) && !leaving.includes(vmid));
   const uses = (config: GuestConfig): boolean =>
     Object.entries(config).some(([key, value]) => isIn(key, String(value)));
-  const users = (await Promise.all(staying.map((guest) => sight(api, guest, offline)))).filter(
+  return (await Promise.all(staying.map((guest) => sight(api, guest, offline)))).filter(
     ({ config, outOfReach }) => outOfReach ?? uses(config),
   );
+}
+
+export function namesOf(users: readonly Sighting[]): string {
+  return allOf(users.map((user) => nameOf(user) || `VMID ${user.vmid}`));
+}
+
+/** Proxmox removes a storage or a bridge without asking who uses it. */
+export async function objectionsToRemoving(
+  { name, kind, cause }: Change,
+  use: Use,
+  changes: readonly Change[],
+  at: Muster,
+): Promise<Objection[]> {
+  const users = await usersOf(use, changes, at);
   if (users.length === 0) return [];
-  const names = allOf(users.map((user) => nameOf(user) || `VMID ${user.vmid}`));
   const doubt = users.find(({ outOfReach }) => outOfReach)?.outOfReach;
   return [
     {
       reason: 'in-use',
       name,
-      message: `the ${kind} \`${name}\` would be taken from ${names}${doubt ? `, for all that is known. ${doubt}` : ''}`,
+      message: `the ${kind} \`${name}\` would be taken from ${namesOf(users)}${doubt ? `, for all that is known. ${doubt}` : ''}`,
       help: 'move them off it first, in a deploy of its own; or keep it in the site without `create`, which leaves it in place',
       cause,
     },

@@ -8,7 +8,9 @@ const FIREWALL = `firewall: { admin_from: [${CONTROLLER}], guests: ["*"] }\n`;
 const STRANGER = '203.0.113.9';
 /** Every port that anything in the two sites listens on, and some that nothing does. */
 const PORTS = [
-  ...[22, 80, 111, 443, 2379, 2380, 3128, 3366, 3370, 5900, 6443, 7000, 7999, 8006, 8081, 8082, 9090, 10250, 50000].map((port) => `${port}/tcp`),
+  ...[22, 80, 111, 443, 2379, 2380, 3128, 3366, 3370, 5900, 6443, 7000, 7999, 8006, 8081, 8082, 9090, 10250, 50000].map(
+    (port) => `${port}/tcp`,
+  ),
   ...[53, 8472].map((port) => `${port}/udp`),
 ];
 const tcp = (...ports: number[]) => ports.map((port) => `${port}/tcp`);
@@ -41,7 +43,8 @@ async function deployed(example: string, pve: Proxmox, edit: (project: Project, 
 describeAsRoot('the ports that the example sites need', () => {
   test.concurrent('gpu-lab', async () => {
     const open = await deployed('gpu-lab', new Proxmox(clusters.gpuLab), (project, file) => {
-      for (const vmid of [141, 142, 144]) project.edit(file, `vmid: ${vmid},`, `vmid: ${vmid}, ip: 10.0.10.${vmid}/24,`);
+      for (const vmid of [141, 142, 144])
+        project.edit(file, `vmid: ${vmid},`, `vmid: ${vmid}, ip: 10.0.10.${vmid}/24,`);
     });
     const [server, monitor, ops] = ['10.0.10.50', '10.0.10.52', '10.0.10.101'];
 
@@ -108,7 +111,9 @@ vms:
     lab.pve.storages.add('ceph', { type: 'rbd' });
     const said = await lab.withEdits([[CONTROLLER, '10.9.9.0/24']], () => lab.refusal('up'));
     lab.pve.call('DELETE', '/storage/ceph');
-    expect(said).toMatch(/refused\[lockout\]: this computer .* from 198\.18\.0\.1,[^]*refused\[lockout\]: the nodes run Ceph/);
+    expect(said).toMatch(
+      /refused\[lockout\]: this computer .* from 198\.18\.0\.1,[^]*refused\[lockout\]: the nodes run Ceph/,
+    );
   });
 
   test('is tried first, restarts nothing, and keeps their rules', async () => {
@@ -125,14 +130,31 @@ vms:
     const { pos } = lab.pve.call('GET', `${DB}/rules`).find(({ source }: any) => source === '10.0.10.11/32');
     lab.pve.call('PUT', `${DB}/rules/${pos}`, { source: '0.0.0.0/0' });
     expect((await lab.review()).changes).toMatchObject([
-      { name: 'db', details: [{ setting: 'pg', before: 'tcp 5432 from 0.0.0.0/0', cause: { line: lab.lineOf('pg:') } }] },
+      {
+        name: 'db',
+        details: [{ setting: 'pg', before: 'tcp 5432 from 0.0.0.0/0', cause: { line: lab.lineOf('pg:') } }],
+      },
     ]);
     await lab.up();
-    expect([admits(STRANGER, { vmid: 102 }, 5432), comments(DB)]).toEqual([false, expect.arrayContaining(['exporter'])]);
+    expect([admits(STRANGER, { vmid: 102 }, 5432), comments(DB)]).toEqual([
+      false,
+      expect.arrayContaining(['exporter']),
+    ]);
 
     await lab.up('--rebuild', 'db', '--allow-destroy', 'db');
     expect([admits('10.0.10.11', { vmid: 102 }, 5432), admits(STRANGER, { vmid: 102 }, 5432)]).toEqual([true, false]);
     lab.pve.call('POST', `${DB}/rules`, BY_HAND);
+  });
+
+  test('is tried again when `admin_from` changes, and goes off by itself if that shuts this computer out', async () => {
+    const fault = lab.pve.hang(/^PUT \/cluster\/firewall\/options/, { skip: 1 });
+    const { all } = await lab.withEdits([[CONTROLLER, '198.18.0.0/24']], () => lab.run('up', ['--yes']));
+    expect([all, Number(lab.pve.call('GET', '/cluster/firewall/options').enable) > 1]).toEqual([
+      expect.stringContaining('goes off again within a minute'),
+      true,
+    ]);
+    fault.clear();
+    await lab.up();
   });
 
   test('doctor tells when it has been turned off', async () => {

@@ -19,7 +19,11 @@ describeAsRoot('what fleets ask of a guest', () => {
   const data = () => Object.values(lab.pve.disks('wiki')).map(({ volid, data }) => `${volid.split(':')[0]} ${data}`);
 
   beforeAll(async () => {
-    const storages = { ...clusters.gpuLab.storages, fast: { type: 'lvmthin' as const }, near: { type: 'lvmthin' as const, nodes: ['pve42'] } };
+    const storages = {
+      ...clusters.gpuLab.storages,
+      fast: { type: 'lvmthin' as const },
+      near: { type: 'lvmthin' as const, nodes: ['pve42'] },
+    };
     lab = await Lab.create(SITE, { ...clusters.gpuLab, storages });
     lab.project.write('sites/lab/site.yaml', 'secrets: { console: {} }\n');
     lab.network.env.TF_VAR_console = PASSWORD;
@@ -31,9 +35,15 @@ describeAsRoot('what fleets ask of a guest', () => {
     expect(lab.pve.guest('windows')).toMatchObject({
       status: 'running',
       boots: 1,
-      config: { ide2: expect.stringContaining('siteform-lab-setup.iso'), sata5: expect.stringContaining('siteform-lab-virtio.iso') },
+      config: {
+        ide2: expect.stringContaining('siteform-lab-setup.iso'),
+        sata5: expect.stringContaining('siteform-lab-virtio.iso'),
+      },
     });
-    expect(lab.pve.guest('router').config).toMatchObject({ net0: expect.stringContaining('trunks=10;20'), cipassword: expect.any(String) });
+    expect(lab.pve.guest('router').config).toMatchObject({
+      net0: expect.stringContaining('trunks=10;20'),
+      cipassword: expect.any(String),
+    });
     expect(all + lab.project.read('cdktf.out/stacks/lab/cdk.tf.json')).not.toContain(PASSWORD);
     expect(await lab.review()).toMatchObject({ changes: [], warnings: [] });
   });
@@ -44,7 +54,10 @@ describeAsRoot('what fleets ask of a guest', () => {
     lab.pve.shutdowns.length = 0;
     await lab.up();
     expect(lab.pve.guest('windows').config).toMatchObject({ ide2: 'none,media=cdrom', sata5: 'none,media=cdrom' });
-    expect([lab.pve.shutdowns, lab.pve.storages.list('pve41', 'local').filter(({ content }) => content === 'iso')]).toEqual([[], []]);
+    expect([
+      lab.pve.shutdowns,
+      lab.pve.storages.list('pve41', 'local').filter(({ content }) => content === 'iso'),
+    ]).toEqual([[], []]);
     expect(lab.pve.guest('router').config.net0).not.toContain('trunks');
     await lab.expectSettled();
   });
@@ -53,16 +66,24 @@ describeAsRoot('what fleets ask of a guest', () => {
     for (const [slot, volume] of Object.entries(lab.pve.disks('wiki'))) volume.data = slot;
     const { serial } = lab.pve.guest('wiki');
     lab.edit('vmid: 200,', 'vmid: 200, node: pve42, storage: fast,');
-    expect(await lab.review()).toMatchObject({ warnings: [], changes: [{ name: 'wiki', interruption: 'restart', losses: [] }] });
+    expect(await lab.review()).toMatchObject({
+      warnings: [],
+      changes: [{ name: 'wiki', interruption: 'restart', losses: [] }],
+    });
     await lab.up();
 
-    expect([lab.pve.guest('wiki'), lab.pve.shutdowns]).toMatchObject([{ node: 'pve42', status: 'running', serial }, [200]]);
+    expect([lab.pve.guest('wiki'), lab.pve.shutdowns]).toMatchObject([
+      { node: 'pve42', status: 'running', serial },
+      [200],
+    ]);
     expect(data().sort()).toEqual(['fast mp0', 'fast rootfs']);
     expect(await lab.review()).toMatchObject({ changes: [], warnings: [] });
   });
 
   test('a move that would fail is refused while the container still runs', async () => {
-    const said = await lab.withEdits([['node: pve42, storage: fast', 'node: pve44, storage: near']], () => lab.refusal('up'));
+    const said = await lab.withEdits([['node: pve42, storage: fast', 'node: pve44, storage: near']], () =>
+      lab.refusal('up'),
+    );
     expect(said).toContain('`wiki` needs `near` on both `pve42` and `pve44`, so it cannot move');
   });
 
@@ -79,7 +100,10 @@ describeAsRoot('what fleets ask of a guest', () => {
   test('one that was elsewhere before siteform could move it stays there until it is named', async () => {
     lab.pve.migrate('wiki', 'pve41');
     lab.project.edit('sites/lab/terraform.tfstate', /\\"wasPlaced\\":true,/g, '');
-    expect(await lab.review()).toMatchObject({ changes: [], warnings: expect.arrayContaining([expect.stringContaining('--only wiki')]) });
+    expect(await lab.review()).toMatchObject({
+      changes: [],
+      warnings: expect.arrayContaining([expect.stringContaining('--only wiki')]),
+    });
     await lab.up('--only', 'wiki');
     expect(lab.pve.guest('wiki').node).toBe('pve44');
   });

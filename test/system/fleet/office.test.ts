@@ -23,14 +23,24 @@ describeAsRoot('office, on three freshly installed nodes', () => {
   /** siteform runs on a computer in the office. */
   const run = (args: string[], reject = true) => project.siteform(args, { at: ADMIN, reject });
   const up = () => run(['up', 'office', '--yes']);
+  const loseState = () => {
+    for (const ending of ['', '.backup'])
+      rmSync(project.path(`sites/office/terraform.tfstate${ending}`), { force: true });
+  };
   const imported = () => elm.run('cat /var/lib/vz/import/*phones*');
 
   beforeAll(async () => {
     net = await Network.create();
     await pve.listen(net);
     [, elm] = (await addProxmoxHosts(net, pve)) as [Host, Host];
+    // Proxmox comes with it, and the throwaway hosts do not.
+    await elm.install('/usr/bin/xz', 'xz');
     await net.addAddress(ADMIN);
-    await net.listen(createServer((_, response) => response.end()), CONTROLLER, 8080);
+    await net.listen(
+      createServer((_, response) => response.end()),
+      CONTROLLER,
+      8080,
+    );
     const packed = execa.sync('xz', [], { input: DISK, encoding: null }).stdout;
     (await Internet.start(net)).serve('images.example.org', ({ url }, response) =>
       response.end(url!.endsWith('.xz') ? packed : gzipSync(`${DISK}, newer`)),
@@ -58,27 +68,51 @@ describeAsRoot('office, on three freshly installed nodes', () => {
     await up();
 
     const running = pve.vmids().map((vmid) => `${vmid} ${pve.guest(vmid).node} ${pve.guest(vmid).status}`);
-    expect(running).toEqual(['111 ash', '112 elm', '113 oak', '120 ash', '130 elm', '200 oak'].map((each) => `${each} running`));
+    expect(running).toEqual(
+      ['111 ash', '112 elm', '113 oak', '120 ash', '130 elm', '200 oak'].map((each) => `${each} running`),
+    );
     expect([9011, 9012, 9013].map((vmid) => pve.guest(vmid).config.template)).toEqual(['1', '1', '1']);
-    expect(pve.guest('web-2').config).toMatchObject({ agent: expect.stringContaining('1'), net0: expect.stringContaining('vmbr30') });
-    expect(pve.storages.find('elm', pve.guest('web-2').config.cicustom!.replace('vendor=', ''))!.text).toContain('qemu-guest-agent');
+    expect(pve.guest('web-2').config).toMatchObject({
+      agent: expect.stringContaining('1'),
+      net0: expect.stringContaining('vmbr30'),
+    });
+    expect(pve.storages.find('elm', pve.guest('web-2').config.cicustom!.replace('vendor=', ''))!.text).toContain(
+      'qemu-guest-agent',
+    );
     expect(pve.disks('wiki').rootfs!.volid).toMatch(/^files:/);
     expect(await imported()).toMatchObject({ stdout: DISK });
     expect([...pve.backupJobs.keys()].sort()).toEqual(['siteform-office-hourly', 'siteform-office-nightly']);
     expect(pve.lockouts).toEqual([]);
 
     const admits = (from: string, vmid: number, port: number) => pve.admits({ from, to: { vmid }, port });
-    expect([admits('203.0.113.9', 111, 443), admits('10.20.30.12', 120, 5432), admits(ADMIN, 120, 22)]).toEqual([true, true, true]);
-    expect([admits('203.0.113.9', 111, 22), admits(ADMIN, 120, 5432), admits('10.20.30.12', 120, 22)]).toEqual([false, false, false]);
+    expect([admits('203.0.113.9', 111, 443), admits('10.20.30.12', 120, 5432), admits(ADMIN, 120, 22)]).toEqual([
+      true,
+      true,
+      true,
+    ]);
+    expect([admits('203.0.113.9', 111, 22), admits(ADMIN, 120, 5432), admits('10.20.30.12', 120, 22)]).toEqual([
+      false,
+      false,
+      false,
+    ]);
     expect(await reviewOf(project, 'office')).toMatchObject(SETTLED);
   });
 
   test('newer images give new templates and files, and change no guest', async () => {
-    const checksum = createHash('sha256').update(gzipSync(`${DISK}, newer`)).digest('hex');
+    const checksum = createHash('sha256')
+      .update(gzipSync(`${DISK}, newer`))
+      .digest('hex');
     project.edit(FILE, 'trixie/latest', 'trixie/20261201');
     project.edit(FILE, 'standard_13.1-2', 'standard_13.2-1');
-    project.edit(FILE, '16.2.qcow2.xz"', `16.3.qcow2.gz", checksum: "sha256:${checksum.replace(/./, (digit) => (digit === '0' ? '1' : '0'))}"`);
-    expect(await run(['up', 'office', '--yes'], false)).toMatchObject({ exitCode: 1, all: expect.stringContaining(checksum) });
+    project.edit(
+      FILE,
+      '16.2.qcow2.xz"',
+      `16.3.qcow2.gz", checksum: "sha256:${checksum.replace(/./, (digit) => (digit === '0' ? '1' : '0'))}"`,
+    );
+    expect(await run(['up', 'office', '--yes'], false)).toMatchObject({
+      exitCode: 1,
+      all: expect.stringContaining(checksum),
+    });
 
     project.edit(FILE, /sha256:\w+/, `sha256:${checksum}`);
     const template = pve.guest(9011).serial;
@@ -90,10 +124,15 @@ describeAsRoot('office, on three freshly installed nodes', () => {
   });
 
   test('with the state lost, `up` takes everything back and makes nothing', async () => {
-    for (const ending of ['', '.backup']) rmSync(project.path(`sites/office/terraform.tfstate${ending}`), { force: true });
+    loseState();
     pve.requests.length = 0;
     await up();
-    expect(pve.writes().map(({ line }) => line).filter((line) => !/^PUT .*\/config$/.test(line))).toEqual([]);
+    expect(
+      pve
+        .writes()
+        .map(({ line }) => line)
+        .filter((line) => !/^PUT .*\/config$/.test(line)),
+    ).toEqual([]);
     expect(await reviewOf(project, 'office')).toMatchObject(SETTLED);
   });
 
@@ -104,14 +143,41 @@ describeAsRoot('office, on three freshly installed nodes', () => {
     await run(['down', 'office', '--confirm', 'office']);
 
     expect([...pve.guests.keys(), ...pve.backupJobs.keys(), ...pve.guestFirewalls.keys()]).toEqual([]);
-    expect(pve.call('GET', '/storage').map(({ storage }: any) => storage).sort()).toEqual(['local', 'local-zfs']);
+    expect(
+      pve
+        .call('GET', '/storage')
+        .map(({ storage }: any) => storage)
+        .sort(),
+    ).toEqual(['local', 'local-zfs']);
     expect(pve.call('GET', '/cluster/firewall/rules')).toEqual([]);
     expect(pve.admits({ from: '203.0.113.9', to: { node: 'ash' }, port: 8006 })).toBe(true);
     for (const [name, node] of pve.nodes) {
-      expect(pve.call('GET', `/nodes/${name}/network`).map(({ iface }: any) => iface).sort()).toEqual(['eno1', 'eno2', 'vmbr0']);
-      expect([node.draft, pve.storages.list(name, 'local'), pve.storages.list(name, 'local-zfs')]).toEqual([undefined, [], []]);
+      expect(
+        pve
+          .call('GET', `/nodes/${name}/network`)
+          .map(({ iface }: any) => iface)
+          .sort(),
+      ).toEqual(['eno1', 'eno2', 'vmbr0']);
+      expect([node.draft, pve.storages.list(name, 'local'), pve.storages.list(name, 'local-zfs')]).toEqual([
+        undefined,
+        [],
+        [],
+      ]);
     }
     expect(pve.storages.volumes.filter(({ content }) => content !== 'backup')).toEqual([]);
     expect(pve.archives.map(({ backup }) => backup.vmid).sort()).toEqual([111, 112, 113, 120, 130, 200]);
+  });
+
+  test('with the cluster and the state both lost, `up` adds the backup server, and makes no blank guest', async () => {
+    loseState();
+    const { exitCode, all } = await run(['up', 'office', '--yes'], false);
+    expect([exitCode, all, pve.vmids()]).toEqual([
+      1,
+      expect.stringContaining('`siteform restore office db` brings it back'),
+      [],
+    ]);
+    expect((await reviewOf(project, 'office')).refusals.map(({ reason }: any) => reason)).toEqual(
+      Array(6).fill('vanished'),
+    );
   });
 });

@@ -16,7 +16,13 @@ export function leastToken(pve: Proxmox, connection: Model) {
 export function backupKey(byte: string) {
   const data = Buffer.alloc(32, byte, 'hex').toString('base64');
   const stamp = '2026-01-01T00:00:00+00:00';
-  return JSON.stringify({ kdf: null, created: stamp, modified: stamp, data, fingerprint: Array(32).fill(byte).join(':') });
+  return JSON.stringify({
+    kdf: null,
+    created: stamp,
+    modified: stamp,
+    data,
+    fingerprint: Array(32).fill(byte).join(':'),
+  });
 }
 
 export async function reviewOf(project: Project, site: string, ...flags: string[]) {

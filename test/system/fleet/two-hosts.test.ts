@@ -19,7 +19,10 @@ describeAsRoot('two hosts that are not a cluster', () => {
     net = await Network.create();
     const [ofEdge, ofStore] = connectionsOf(siteOf({}, { example: 'two-hosts' }).proxmox!);
     for (const pve of [edge, store]) await pve.listen(net);
-    Object.assign(net.env, { TF_VAR_edge_token: leastToken(edge, ofEdge!), TF_VAR_store_token: leastToken(store, ofStore!) });
+    Object.assign(net.env, {
+      TF_VAR_edge_token: leastToken(edge, ofEdge!),
+      TF_VAR_store_token: leastToken(store, ofStore!),
+    });
     project = new Project(net, ['two-hosts']);
   });
   afterAll(async () => {
@@ -44,7 +47,7 @@ describeAsRoot('two hosts that are not a cluster', () => {
     project.write(FILE, whole);
   });
 
-  test('pools and backups are each host\'s own, and a restore goes to the right one', async () => {
+  test("pools and backups are each host's own, and a restore goes to the right one", async () => {
     Object.assign(net.env, { TF_VAR_edge_token: edge.token, TF_VAR_store_token: store.token });
     project.edit(FILE, /storage: local-lvm/g, 'storage: local-lvm, pool: home');
     project.append(FILE, 'backups: { all: { storage: local, schedule: daily, guests: ["*"] } }\n');
@@ -74,12 +77,17 @@ describeAsRoot('two hosts that are not a cluster', () => {
     expect([edge.writes(), store.vmids()]).toEqual([[], [100]]);
   });
 
-  test('a host that is off holds up nothing on the other', async () => {
+  test('a host that is off holds up nothing on the other, and can be given up', async () => {
     store.close();
     project.edit(FILE, 'ip: 192.168.5.53/24', 'ip: 192.168.5.53/24, memory_mb: 1024');
     const { all } = await up();
     expect(all).toContain('`store` does not answer');
     expect(edge.guest(100).config.memory).toBe('1024');
+    const whole = project.read(FILE);
+    project.edit(FILE, / {2}(store|nas):.*\n/g, '');
+    const { changes, warnings } = await reviewOf(project, 'two-hosts', '--allow-destroy', 'store');
+    expect([changes, warnings]).toEqual([[], expect.arrayContaining([expect.stringContaining('vm.nas is forgotten')])]);
+    project.write(FILE, whole);
     await store.listen(net);
   });
 

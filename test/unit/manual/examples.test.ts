@@ -24,7 +24,11 @@ const CONTEXTS: Record<string, Context> = {
   'README.md': { example: 'minimal', places: ['proxmox'] },
   'docs/adopting.md': { places: ['proxmox'] },
   'docs/firewall.md': { example: 'office', places: ['proxmox'] },
-  'docs/fleets.md': { example: 'office', given: { site: declared('edge_token') }, places: ['proxmox', 'proxmox', 'proxmox vms', 'proxmox nodes'] },
+  'docs/fleets.md': {
+    example: 'office',
+    given: { site: declared('edge_token') },
+    places: ['proxmox', 'proxmox', 'proxmox vms', 'proxmox nodes'],
+  },
   'docs/format.md': { places: ['proxmox'] },
   'docs/gpus.md': { example: 'gpu-lab', places: ['proxmox', 'proxmox vms', 'k3s clusters lab', 'llamacpp', null] },
   'docs/hetzner.md': { buildsOnFirst: true, places: ['hetzner', 'hetzner', 'hetzner'] },

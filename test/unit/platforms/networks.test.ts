@@ -1,4 +1,4 @@
-import { carriersOf, type LiveNetwork, obstacleToPort } from '../../../clients/proxmox/network';
+import { carriersOf, type LiveNetwork, obstacleToMtu, obstacleToPort } from '../../../clients/proxmox/network';
 
 /** The address is on VLAN 10 of a bridge over a bond. */
 const network: LiveNetwork = {
@@ -28,4 +28,12 @@ test.each([
 
 test.each(['eno4', 'eno4.10', 'bond0.20', 'eno3.5'])('%s is one', (port) => {
   expect(obstacleToPort(port, 'vmbr2', network)).toBeUndefined();
+});
+
+test("a bridge's MTU is at most its port's, unless that is a bond with none", () => {
+  expect(obstacleToMtu('eno4.5', 9000, network)).toContain('`eno4` on `pve` has an MTU of only 1500');
+  expect([obstacleToMtu('eno4', 1400, network), obstacleToMtu('bond0.5', 9000, network)]).toEqual([
+    undefined,
+    undefined,
+  ]);
 });

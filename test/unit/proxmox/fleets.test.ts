@@ -30,7 +30,9 @@ describe('count and enabled', () => {
 
   test('VMIDs, addresses and MAC addresses count up, and the nodes take turns', () => {
     const guests = siteOf(counted(3)).proxmox!.guests;
-    expect(guests.map(({ name, node, vmid, nics: { net0 } }) => [name, node, vmid, net0!.ip, net0!.ipv6, net0!.mac])).toEqual([
+    expect(
+      guests.map(({ name, node, vmid, nics: { net0 } }) => [name, node, vmid, net0!.ip, net0!.ipv6, net0!.mac]),
+    ).toEqual([
       ['web-1', 'one', 110, '10.0.0.254/16', 'fd00::ffff/64', 'BC:24:11:00:00:FF'],
       ['web-2', 'two', 111, '10.0.0.255/16', 'fd00::1:0/64', 'BC:24:11:00:01:00'],
       ['web-3', 'one', 112, '10.0.1.0/16', 'fd00::1:1/64', 'BC:24:11:00:01:01'],
@@ -54,8 +56,16 @@ backups: { all: { storage: pbs, schedule: daily, guests: [a, b-*] } }`;
     expect(Object.keys(resourcesOf(site(text)))).toEqual(['terraform_data']);
   });
 
-  testRule('duplicate-vmid', 'a disabled guest keeps its own', site('vms:\n  a: { vmid: 100, enabled: false }\n  b: { vmid: «100|101» }'));
-  testRule('duplicate-vmid', 'the last of a count', site('vms:\n  a: { vmid: 100, count: 3 }\n  b: { vmid: «102|103» }'));
+  testRule(
+    'duplicate-vmid',
+    'a disabled guest keeps its own',
+    site('vms:\n  a: { vmid: 100, enabled: false }\n  b: { vmid: «100|101» }'),
+  );
+  testRule(
+    'duplicate-vmid',
+    'the last of a count',
+    site('vms:\n  a: { vmid: 100, count: 3 }\n  b: { vmid: «102|103» }'),
+  );
   testRule('bad-count', 'nodes without a count', site('vms: { a: { vmid: 100, node: [one, two]«|, count: 2» } }'));
   testRule('bad-count', 'past the subnet', site('vms: { a: { vmid: 100, count: «3|2», ipv6: "fd00::fe/120" } }'));
 });
@@ -81,34 +91,94 @@ describe('images and templates', () => {
   });
 
   const built = (vm: string, template = '') =>
-    site(`${IMAGES}templates: { t: { image: disk, storage: local-lvm, vmids: { one: 800 }${template} } }\nvms: { a: { vmid: 100, template: t, ${vm} } }`);
-  testRule('unknown-image', 'a disk for a container', site(`${IMAGES}containers: { a: { vmid: 100, image: «disk|ct» } }`));
+    site(
+      `${IMAGES}templates: { t: { image: disk, storage: local-lvm, vmids: { one: 800 }${template} } }\nvms: { a: { vmid: 100, template: t, ${vm} } }`,
+    );
+  testRule(
+    'unknown-image',
+    'a disk for a container',
+    site(`${IMAGES}containers: { a: { vmid: 100, image: «disk|ct» } }`),
+  );
   testRule('unknown-image', 'a misspelt ISO', site(`${IMAGES}vms: { a: { vmid: 100, iso: «instaler|none» } }`));
-  testRule('unusable-image', 'packed, with no way to the node', site(`nodes: { one: { «|address: 10.0.0.1» }, two: {} }\nimages: { a: { url: "https://example.org/a.raw.xz" } } # here\nvms: { a: { vmid: 100, image: a } }`));
+  testRule(
+    'unusable-image',
+    'packed, with no way to the node',
+    site(
+      `nodes: { one: { «|address: 10.0.0.1» }, two: {} }\nimages: { a: { url: "https://example.org/a.raw.xz" } } # here\nvms: { a: { vmid: 100, image: a } }`,
+    ),
+  );
   testRule('template-unfit', 'a linked clone', built('agent: false, full_clone: «false|true»'));
   testRule('template-unfit', 'a smaller disk', built('agent: false, disk_gb: «16|32»', ', disk_gb: 20'));
   testRule('clone-without-agent', 'no snippets', built('«|agent: false»'));
   testRule('duplicate-vmid', "a template's", built('agent: false }, b: { vmid: «800|801»'));
-  testRule('disk-slot-taken', 'by the drivers', site(`${IMAGES}vms: { a: { vmid: 100, iso: none, drivers_iso: installer, disks: { «sata5|sata4»: { size_gb: 1 } } } }`));
-  testRule('unused-password', 'beside user data', site('vms: { a: { vmid: 100, cloud_init: { password: { secret: a }, «user_data|vendor_data»: "local:snippets/a" } } }'));
+  testRule(
+    'slot-taken',
+    'by the drivers',
+    site(
+      `${IMAGES}vms: { a: { vmid: 100, iso: none, drivers_iso: installer, disks: { «sata5|sata4»: { size_gb: 1 } } } }`,
+    ),
+  );
+  testRule(
+    'unused-password',
+    'beside user data',
+    site(
+      'vms: { a: { vmid: 100, cloud_init: { password: { secret: a }, «user_data|vendor_data»: "local:snippets/a" } } }',
+    ),
+  );
 });
 
 describe('storages and bridges', () => {
-  const storage = (text: string, rest = '') => site(`storages: { local: { type: dir }, local-lvm: { type: lvmthin }, s1: { ${text} } }\n${rest}`);
-  testRule('cannot-create-storage', 'of a type that needs more', storage('type: «rbd|zfspool», create: { pool: tank }'));
+  const storage = (text: string, rest = '') =>
+    site(`storages: { local: { type: dir }, local-lvm: { type: lvmthin }, s1: { ${text} } }\n${rest}`);
+  testRule(
+    'cannot-create-storage',
+    'of a type that needs more',
+    storage('type: «rbd|zfspool», create: { pool: tank }'),
+  );
   testRule('cannot-create-storage', 'a missing key', storage('type: nfs, create: { server: nas«|, export: /a» }'));
   testRule('cannot-create-storage', "another type's key", storage('type: dir, create: { path: /a«, server: nas|» }'));
-  testRule('storage-lacks-content', 'a disk', storage('type: dir, create: { path: /a, content: [«iso|images»] }', 'vms: { a: { vmid: 100, storage: s1, cloud_init: false } } # here'));
-  testRule('secret-value', 'a password in the file', storage('type: cifs, create: { server: nas, share: a, username: u, password: «hunter2|{ secret: a }» }'));
+  testRule(
+    'storage-lacks-content',
+    'a disk',
+    storage(
+      'type: dir, create: { path: /a, content: [«iso|images»] }',
+      'vms: { a: { vmid: 100, storage: s1, cloud_init: false } } # here',
+    ),
+  );
+  testRule(
+    'secret-value',
+    'a password in the file',
+    storage('type: cifs, create: { server: nas, share: a, username: u, password: «hunter2|{ secret: a }» }'),
+  );
 
   const networks = (text: string) => site(`nodes: { one: {}, two: {} }\nnetworks:\n${text}`);
   testRule('cannot-create-bridge', 'no name', networks('  a: { create: {}«|, bridge: vmbr1» }'));
-  testRule('cannot-create-bridge', 'one port twice', networks('  a: { bridge: vmbr1, create: { ports: [eno2] } }\n  b: { bridge: vmbr2, create: { ports: [«eno2|eno2.5»] } }'));
-  testRule('bridge-unfit', 'not on the node', networks('  a: { bridge: vmbr1, create: { ports: { «two|one»: [eno2] } } }\nvms: { a: { vmid: 100, network: a } } # here'));
-  testRule('bridge-unfit', 'trunks', networks('  a: { bridge: vmbr1, create: { vlan_aware: «false|true» } }\nvms: { a: { vmid: 100, network: a, nics: { net0: { trunks: [5] } } } } # here'));
+  testRule(
+    'cannot-create-bridge',
+    'one port twice',
+    networks(
+      '  a: { bridge: vmbr1, create: { ports: [eno2] } }\n  b: { bridge: vmbr2, create: { ports: [«eno2|eno2.5»] } }',
+    ),
+  );
+  testRule(
+    'bridge-unfit',
+    'not on the node',
+    networks(
+      '  a: { bridge: vmbr1, create: { ports: { «two|one»: [eno2] } } }\nvms: { a: { vmid: 100, network: a } } # here',
+    ),
+  );
+  testRule(
+    'bridge-unfit',
+    'trunks',
+    networks(
+      '  a: { bridge: vmbr1, create: { vlan_aware: «false|true» } }\nvms: { a: { vmid: 100, network: a, nics: { net0: { trunks: [5] } } } } # here',
+    ),
+  );
 
   test("a node's interfaces are made one at a time", () => {
-    const made = resourcesOf(networks('  b: { bridge: vmbr2, create: { ports: [eno2.5] } }\n  a: { bridge: vmbr1, create: {} }'));
+    const made = resourcesOf(
+      networks('  b: { bridge: vmbr2, create: { ports: [eno2.5] } }\n  a: { bridge: vmbr1, create: {} }'),
+    );
     expect(made.proxmox_network_linux_vlan.eno2_5_two.depends_on).toEqual(['proxmox_network_linux_bridge.vmbr1_two']);
     expect(made.proxmox_network_linux_bridge.vmbr2_two.depends_on).toEqual(['proxmox_network_linux_vlan.eno2_5_two']);
     expect(made.proxmox_network_linux_bridge.vmbr1_two.depends_on).toBeUndefined();
@@ -117,11 +187,20 @@ describe('storages and bridges', () => {
 
 describe('the firewall', () => {
   const rule = (text: string, ip = '10.0.0.5/24') =>
-    site(`vms: { a: { vmid: 100, ip: ${ip} }, b: { vmid: 101 } }\nfirewall:\n  admin_from: [10.0.0.0/24]\n  rules: { r: { ${text} } }`);
+    site(
+      `vms: { a: { vmid: 100, ip: ${ip} }, b: { vmid: 101 } }\nfirewall:\n  admin_from: [10.0.0.0/24]\n  rules: { r: { ${text} } }`,
+    );
   testRule('unknown-machine', 'a guest', rule('port: 80, from: [a], guests: [«c|b»]'));
   testRule('unknown-machine', 'a range by a later address', rule('port: 80, from: [10.0.0.«5|0»/24]'));
   testRule('bad-firewall-port', 'none for TCP', rule('from: [a], protocol: «tcp|icmp»'));
   testRule('peer-without-address', 'from DHCP', rule('port: 80, from: [«b|a»]'));
+  testRule(
+    'not-filtered',
+    'read-only',
+    site(
+      'firewall: { admin_from: [10.0.0.1], guests: [a] }\nvms: { a: { vmid: 100, adopt: «{ read_only: true }|true» } }',
+    ),
+  );
   testRule('missing-key', 'admin_from', site('firewall: { «|admin_from: [10.0.0.1]» }'));
 
   test('the report says what each admits', () => {
@@ -131,7 +210,9 @@ describe('the firewall', () => {
   });
 
   test('a plain deploy warns that it leaves it out', () => {
-    expect(synth(siteOf(rule('port: 80, from: [a]'))).check.left_to_siteform.assert[0].error_message).toContain('`firewall`');
+    expect(synth(siteOf(rule('port: 80, from: [a]'))).check.left_to_siteform.assert[0].error_message).toContain(
+      '`firewall`',
+    );
   });
 });
 
@@ -141,12 +222,15 @@ backups: { all: { storage: pbs, schedule: daily, guests: ["*"] } }`;
 
   test('each has its own provider, pools, jobs and steps', () => {
     const made = resourcesOf(site(both));
-    const providers = (type: string) => Object.entries<any>(made[type]).map(([name, { provider }]) => `${name} ${provider}`);
+    const providers = (type: string) =>
+      Object.entries<any>(made[type]).map(([name, { provider }]) => `${name} ${provider}`);
     expect(providers('proxmox_virtual_environment_vm')).toEqual(['a proxmox.one', 'b proxmox.two']);
     expect(providers('proxmox_virtual_environment_pool')).toEqual(['p_one proxmox.one', 'p_two proxmox.two']);
     expect(providers('proxmox_backup_job')).toEqual(['all_one proxmox.one', 'all_two proxmox.two']);
     const tokens = planSteps(siteOf(site(both))).steps.filter(({ name }) => name.startsWith('pve-token'));
-    expect(tokens.map(({ name, hosts, variables }) => [name, Object.keys(hosts), variables!.pve_host_token_variable])).toEqual([
+    expect(
+      tokens.map(({ name, hosts, variables }) => [name, Object.keys(hosts), variables!.pve_host_token_variable]),
+    ).toEqual([
       ['pve-token_one', ['one'], 'TF_VAR_a'],
       ['pve-token_two', ['two'], 'TF_VAR_b'],
     ]);
@@ -154,37 +238,66 @@ backups: { all: { storage: pbs, schedule: daily, guests: ["*"] } }`;
 
   test('a site with one connection keeps its addresses', () => {
     const addresses = (node: string) =>
-      Object.entries<object>(resourcesOf({ ...SITE, 'proxmox.yaml': `nodes: { one: { address: 10.0.0.1, ${node} } }
-vms: { a: { node: one, vmid: 100, storage: local-lvm, iso: none, pool: p } }` })).map(([type, named]) => [type, Object.keys(named)]);
+      Object.entries<object>(
+        resourcesOf({
+          ...SITE,
+          'proxmox.yaml': `nodes: { one: { address: 10.0.0.1, ${node} } }
+vms: { a: { node: one, vmid: 100, storage: local-lvm, iso: none, pool: p } }`,
+        }),
+      ).map(([type, named]) => [type, Object.keys(named)]);
     expect(addresses('endpoint: "https://10.0.0.1:8006", token: { secret: a }')).toEqual(addresses(''));
   });
 
   test('the loss of one costs no quorum', () => {
     const whole = siteOf(site(both));
     expect(connectionsOf(whole.proxmox!).map(({ guests }) => guests.map(({ name }) => name))).toEqual([['a'], ['b']]);
-    expect(reportOf(whole).outages.map(({ quorums, verdict }) => [quorums, verdict])).toEqual([[[], 'degraded'], [[], 'degraded']]);
+    expect(reportOf(whole).outages.map(({ quorums, verdict }) => [quorums, verdict])).toEqual([
+      [[], 'degraded'],
+      [[], 'degraded'],
+    ]);
   });
 
   test('they can form one k3s cluster', () => {
-    const k3s = 'clusters: { c: { version: v1.36.3+k3s1, token: { secret: a }, servers: { machines: [a] }, agents: { w: { machines: [b] } } } }';
+    const k3s =
+      'clusters: { c: { version: v1.36.3+k3s1, token: { secret: a }, servers: { machines: [a] }, agents: { w: { machines: [b] } } } }';
     const { steps } = planSteps(siteOf(site(both, { 'k3s.yaml': k3s })));
     expect(Object.keys(steps.find(({ name }) => name === 'k3s-cluster-c')!.hosts)).toEqual(['a', 'b']);
   });
 
-  testRule('bad-connection', 'a token alone', site('nodes: { one: { token: { secret: a }«|, endpoint: "https://a:8006"» }, two: {} }'));
+  testRule(
+    'bad-connection',
+    'a token alone',
+    site('nodes: { one: { token: { secret: a }«|, endpoint: "https://a:8006"» }, two: {} }'),
+  );
   testRule('bad-connection', 'one API twice', site(HOSTS.replace('10.0.0.2:8006', '10.0.0.«1|2»:8006')));
-  testRule('needs-cluster', 'HA', site(`${HOSTS}vms: { a: { vmid: 100«, ha: { nodes: [one] }|» } }`));
-  testRule('vmid-on-shared-storage', 'a share', site(`${HOSTS}storages: { local: { type: dir }, local-lvm: { type: lvmthin }, nas: { type: nfs } }
+  testRule(
+    'needs-cluster',
+    'HA',
+    site(`${HOSTS}vms: { a: { vmid: 100«, ha: { nodes: [one] }|», ignore_warnings: [ha-cannot-restart] } }`),
+  );
+  testRule(
+    'vmid-on-shared-storage',
+    'a share',
+    site(`${HOSTS}storages: { local: { type: dir }, local-lvm: { type: lvmthin }, nas: { type: nfs } }
 vms:
   a: { vmid: 100, storage: nas }
-  b: { node: two, vmid: «100|101» }`));
+  b: { node: two, vmid: «100|101» }`),
+  );
 });
 
 describe('IPv6 ranges', () => {
   const RANGES = 'pod_cidr6: "fd00:42::/56", service_cidr6: "fd00:43::/112"';
-  const guest = (ipv6 = ', ipv6: "fd00:1::5/64"') => `vms: { a: { vmid: 100, memory_mb: 4096, ip: 10.0.0.5/24, gateway: 10.0.0.1${ipv6} } }`;
+  const guest = (ipv6 = ', ipv6: "fd00:1::5/64"') =>
+    `vms: { a: { vmid: 100, memory_mb: 4096, ip: 10.0.0.5/24, gateway: 10.0.0.1${ipv6} } }`;
   const k3s = (ranges: string, ipv6?: string) =>
-    site(guest(ipv6), { 'k3s.yaml': `clusters: { c: { version: v1.36.3+k3s1, token: { secret: a }, servers: { machines: [a] }, ${ranges} } }` });
+    site(guest(ipv6), {
+      'k3s.yaml': `clusters: { c: { version: v1.36.3+k3s1, token: { secret: a }, servers: { machines: [a] }, ${ranges} } }`,
+    });
+
+  const talos = (more = '') => ({
+    'talos.yaml': `clusters: { c: { talos_version: v1.12.6, config_version: v1.12, kubernetes_version: v1.35.0, ${more}
+      control_planes: { machines: [a], schedulable: true }, ${RANGES} } }`,
+  });
 
   test('k3s gets both families, for its ranges and for each node', () => {
     expect(siteOf(k3s(RANGES)).k3s!.clusters[0]!.members[0]!.config).toMatchObject({
@@ -196,9 +309,7 @@ describe('IPv6 ranges', () => {
   });
 
   test('so do Talos and Cilium', () => {
-    const talos = `clusters: { c: { talos_version: v1.12.6, config_version: v1.12, kubernetes_version: v1.35.0, cilium: {},
-      control_planes: { machines: [a], schedulable: true }, ${RANGES} } }`;
-    const whole = siteOf(site(guest(), { 'talos.yaml': talos }));
+    const whole = siteOf(site(guest(), talos('cilium: { version: 1.19.4 },')));
     const [cluster] = whole.talos!.clusters;
     expect(ciliumValues(cluster!.cilium!, cluster!)).toMatchObject({ ipv6: { enabled: true } });
     const patches = JSON.stringify(synth(whole).data.talos_machine_configuration);
@@ -207,5 +318,6 @@ describe('IPv6 ranges', () => {
 
   testRule('bad-ipv6-range', 'only one', k3s('pod_cidr6: "fd00:42::/56"«|, service_cidr6: "fd00:43::/112"»'));
   testRule('bad-ipv6-range', 'too many services', k3s(RANGES.replace('112', '«64|108»')));
+  testRule('no-ipv6-route', 'Flannel', site(guest(', ipv6: "fd00:1::5/64"«|, gateway6: "fd00:1::1"»'), talos()));
   testRule('node-without-ipv6', 'by SLAAC', k3s(RANGES, ', ipv6: «auto|"fd00:1::5/64"»'));
 });

@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import shutil
 import subprocess
 from functools import partial
@@ -13,6 +14,7 @@ from pathlib import Path
 from ansible.module_utils.basic import AnsibleModule
 from ansible.module_utils.pve_files import Files
 from ansible.module_utils.siteform_plan import Failure, Json, Plan, run
+from ansible.module_utils.siteform_pvesh import pvesh_get
 from ansible.module_utils.urls import open_url
 
 DOCUMENTATION = r"""
@@ -80,6 +82,9 @@ def fetch(image: Json, path: Path) -> None:
 
 
 def make_plan(module: AnsibleModule, plan: Plan) -> None:
+    # Proxmox's own downloads take it too.
+    if proxy := pvesh_get(module, "/cluster/options").get("http_proxy"):
+        os.environ.update(http_proxy=proxy, https_proxy=proxy)
     files = Files(module, module.params["node"])
     for image in module.params["images"]:
         awaited = not set(image["vmids"]) <= set(module.params["existing_vmids"])

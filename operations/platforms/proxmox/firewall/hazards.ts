@@ -1,5 +1,5 @@
 // What the nodes' firewall would shut out that the site cannot see offline.
-import { guestPath } from '../../../../clients/proxmox/api';
+import { guestPath, isOn } from '../../../../clients/proxmox/api';
 import { LiveCluster } from '../../../../clients/proxmox/cluster';
 import { ownAddressTowards, readFirewall } from '../../../../clients/proxmox/firewall';
 import { admitsAdmin, type Firewall } from '../../../../config/proxmox/model';
@@ -8,6 +8,9 @@ import type { Objection } from '../../../review/objection';
 import { causeAt } from '../../../review/things';
 import type { Muster } from '../muster';
 import type { Rule } from './rules';
+
+/** The monitors' two, and both ends of the range of the other daemons. */
+const CEPH_PORTS = [3300, 6789, 6800, 7300];
 
 export async function objectionsToLockout(firewall: Firewall, { api }: Muster): Promise<Objection[]> {
   const own = await ownAddressTowards(api.endpoint);
@@ -20,7 +23,7 @@ export async function objectionsToLockout(firewall: Firewall, { api }: Muster): 
         ? `this computer reaches ${api.endpoint} from ${own}, which is not in \`admin_from\``
         : `this computer has no route of its own to ${api.endpoint}, so siteform cannot tell whether it would be shut out`,
       help: own
-        ? 'add it, and behind a NAT also the address that the nodes see'
+        ? 'add it, and behind a NAT or a tunnel also the address that the nodes see'
         : 'deploy this change from an address in `admin_from`',
       cause: causeAt(firewall.at.get('admin_from')),
     },
@@ -35,11 +38,13 @@ export async function objectionsOfCeph(
 ): Promise<Objection[]> {
   const entries = await new LiveCluster(api).storageEntries();
   const ceph = entries.find(({ type, monhost }) => ['rbd', 'cephfs'].includes(type) && !monhost);
-  const opens = ({ enable, action, macro, proto, dport }: Rule): boolean =>
-    Boolean(enable) &&
-    action === 'ACCEPT' &&
-    (macro ? macro === 'Ceph' : !proto || /\b(3300|6800|1):/.test(dport ?? ''));
-  if (!ceph || rules.some(opens)) return [];
+  const accepting = rules.filter(({ enable, type, action }) => enable && type === 'in' && action === 'ACCEPT');
+  const isOpen = (port: number): boolean =>
+    accepting.some(({ macro, proto, dport = '' }) => {
+      const ranges = proto === 'tcp' ? dport.split(',').map((range) => range.split(':').map(Number)) : [];
+      return macro === 'Ceph' || ranges.some(([low = 0, high = low]) => low <= port && port <= high);
+    });
+  if (!ceph || CEPH_PORTS.every(isOpen)) return [];
   return [
     {
       reason: 'lockout',
@@ -66,4 +71,16 @@ export async function dormantFirewalls({ api, members, offline }: Muster): Promi
   return names.length > 0
     ? [`With the cluster's firewall on, the rules that others have given ${allOf(names)} take effect too.`]
     : [];
+}
+
+/** The nftables firewall takes a trial's mark for an error, and filters nothing until the trial is over. */
+export async function untriedNodes({ api }: Muster): Promise<string[]> {
+  const live = new LiveCluster(api);
+  const untried: string[] = [];
+  for (const { node } of (await live.nodes()).filter(({ status }) => status === 'online')) {
+    const options = await live.getIfAllowed<{ nftables?: number }>(`/nodes/${node}/firewall/options`);
+    if (!options || isOn(options.nftables)) untried.push(node);
+  }
+  const warning = `${allOf(untried)} may use nftables, where the firewall cannot be tried first. Keep a connection open while it is turned on.`;
+  return untried.length > 0 ? [warning] : [];
 }

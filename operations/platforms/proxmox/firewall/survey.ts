@@ -11,7 +11,7 @@ import { pageAt } from '../link';
 import type { Muster } from '../muster';
 import { locate } from '../observe';
 import { isChosen, isPresent } from '../roster';
-import { dormantFirewalls, objectionsOfCeph, objectionsToLockout } from './hazards';
+import { dormantFirewalls, objectionsOfCeph, objectionsToLockout, untriedNodes } from './hazards';
 import { type Difference, differenceOf, inWords, MARKER, nameOfRule, type Rule, rulesOf } from './rules';
 import { close, open } from './writes';
 
@@ -91,7 +91,7 @@ export class FirewallSurvey implements Survey {
     if (command === 'down') return [nodes];
     const guests = members.flatMap((member): Scope[] => {
       const { name, address, declared } = member;
-      if (!declared || declared.adopt?.readOnly) return [];
+      if (!declared) return [];
       const isNew = changes.some(
         (change) => change.address === address && (change.action === 'create' || deletes(change)),
       );
@@ -124,7 +124,7 @@ export class FirewallSurvey implements Survey {
       refusals.push(...(await objectionsToLockout(firewall, this.at)));
     if (!turn) return;
     refusals.push(...(await objectionsOfCeph(firewall, [...live.rules, ...added], this.at)));
-    warnings.push(...(await dormantFirewalls(this.at)));
+    warnings.push(...(await dormantFirewalls(this.at)), ...(await untriedNodes(this.at)));
   }
 }
 

@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ApiError, ProxmoxApi } from '../../../../clients/proxmox/api';
 import { CLUSTER_FIREWALL, readFirewall } from '../../../../clients/proxmox/firewall';
+import { WAY_IN } from '../../../../config/proxmox/admissions';
 import { SiteformError } from '../../../../lib/errors';
 import type { Link } from '../link';
-import { type Difference, differenceOf, type Rule } from './rules';
+import { type Difference, differenceOf, nameOfRule, type Rule } from './rules';
 
 /** Proxmox's daemon reads its rules every ten seconds. */
 const TAKES_EFFECT_S = 12;
@@ -19,13 +20,19 @@ export async function open(link: Link, path: string, wanted: readonly Rule[] | u
 /** Makes all that are due, and those that let less in last. */
 export async function close(link: Link, path: string, wanted: readonly Rule[] | undefined): Promise<void> {
   await open(link, path, wanted);
-  // Proxmox knows a rule by its position. With the digest, it refuses if the list has changed since.
+  const { removed, turn } = await differenceAt(link, path, wanted);
+  const mayShutOut =
+    wanted && path === CLUSTER_FIREWALL && (turn ?? removed.some((rule) => nameOfRule(rule) === WAY_IN));
+  if (mayShutOut) return tryOut(link, () => removeRules(link, path, wanted));
+  await removeRules(link, path, wanted);
+  if (turn === 'on') await link.api.put(`${path}/options`, { enable: 1 });
+}
+
+/** Proxmox knows a rule by its position. With the digest, it refuses if the list has changed since. */
+async function removeRules(link: Link, path: string, wanted: readonly Rule[] | undefined): Promise<void> {
   for (;;) {
-    const {
-      removed: [rule],
-      turn,
-    } = await differenceAt(link, path, wanted);
-    if (!rule) return turn === 'on' ? turnOn(link, path) : undefined;
+    const [rule] = (await differenceAt(link, path, wanted)).removed;
+    if (!rule) return;
     await link.api.delete(`${path}/rules/${rule.pos}?digest=${rule.digest}`);
   }
 }
@@ -38,11 +45,12 @@ async function differenceAt(
   return differenceOf(wanted, await readFirewall(api, path), proxmox.cluster.ownerTag);
 }
 
-/** The nodes' is tried first. With `enable: 2`, Proxmox turns it off again after a minute. */
-async function turnOn({ api, proxmox, scene }: Link, path: string): Promise<void> {
-  if (path !== CLUSTER_FIREWALL) return api.put(`${path}/options`, { enable: 1 });
+/** With `enable: 2`, Proxmox turns the nodes' firewall off again after a minute. */
+async function tryOut({ api, proxmox, scene }: Link, change: () => Promise<void>): Promise<void> {
+  const path = CLUSTER_FIREWALL;
   console.log(`  trying the firewall of ${proxmox.cluster.host ?? 'the nodes'} for ${TAKES_EFFECT_S} s`);
   await api.put(`${path}/options`, { enable: 2 });
+  await change();
   await sleep(TAKES_EFFECT_S * 1000);
   // An open connection would pass whatever the rules say.
   await new ProxmoxApi(proxmox.cluster).put(`${path}/options`, { enable: 1 }).catch((error: unknown) => {

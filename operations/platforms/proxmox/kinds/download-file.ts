@@ -1,4 +1,5 @@
 import { imageUsesOf } from '../../../../config/proxmox/model/downloads';
+import { fileNameOf } from '../../../../config/proxmox/spec/guest';
 import { HARMLESS } from '../../../review/kind';
 import type { ProxmoxKind } from '../kind';
 
@@ -13,7 +14,7 @@ export const download: ProxmoxKind = {
       { name: `${name}_${node}`, at },
     ]),
   async find({ node_name: node, datastore_id: storage, content_type: content, file_name: file }, { list, ownerTag }) {
-    if (!String(file).startsWith(`${ownerTag}-`)) return undefined;
+    if (!String(file).startsWith(fileNameOf(ownerTag, ''))) return undefined;
     const id = `${storage}:${content}/${file}`;
     const files = await list(`/nodes/${node}/storage/${storage}/content`);
     return files?.some(({ volid }) => volid === id) ? { id } : undefined;

@@ -129,6 +129,7 @@ export const nodeRoutes = [
   route('GET /nodes', '', ({ cluster }) => [...cluster.nodes.values()].map(nodeSummary)),
   route('GET /cluster/resources', 'type', resources),
   route('GET /cluster/status', '', clusterStatus),
+  route('GET /cluster/options', '', () => ({ keyboard: 'en-us' })),
   route('GET /cluster/nextid', 'vmid', ({ cluster, params }) => nextId(cluster, params.vmid)),
   route('GET /nodes/{node}/status', '', (request) => {
     const { name, threads, memoryMb } = request.node;
