@@ -116,12 +116,14 @@ describeAsRoot('a cluster with three voters', () => {
     expect([exitCode, stdout]).toEqual([1, expect.stringContaining('refused[cluster-secrets]')]);
   });
 
-  test('refuses to remove two voters at once, and says that they must leave etcd first', async () => {
-    const { refusals, warnings } = await lab.withEdits([[/ {2}cp-[23].*\n/g, '']], () =>
+  test('refuses to remove two voters at once, and while no other control plane answers', async () => {
+    const { refusals } = await lab.withEdits([[/ {2}cp-[23].*\n/g, '']], () =>
       lab.review('--allow-destroy', 'cp-2,cp-3', '--one-at-a-time'),
     );
-    expect(refusals).toMatchObject([{ reason: 'quorum', name: 'home', help: 'take out at most 1 in each deploy' }]);
-    expect(warnings).toEqual([expect.stringMatching(/go on counting `cp-2` and `cp-3`.*talosctl reset/)]);
+    expect(refusals).toMatchObject([
+      { reason: 'quorum', name: 'home', message: expect.stringContaining('no other control plane answers') },
+      { reason: 'quorum', name: 'home', help: 'take out at most 1 in each deploy' },
+    ]);
   });
 
   test('plan refuses to restart all voters at once, and up restarts them in turn', async () => {
