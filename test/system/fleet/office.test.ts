@@ -102,6 +102,7 @@ describeAsRoot('office, on three freshly installed nodes', () => {
     const checksum = createHash('sha256')
       .update(gzipSync(`${DISK}, newer`))
       .digest('hex');
+    const template = pve.guest(9011).serial;
     project.edit(FILE, 'trixie/latest', 'trixie/20261201');
     project.edit(FILE, 'standard_13.1-2', 'standard_13.2-1');
     project.edit(
@@ -115,7 +116,6 @@ describeAsRoot('office, on three freshly installed nodes', () => {
     });
 
     project.edit(FILE, /sha256:\w+/, `sha256:${checksum}`);
-    const template = pve.guest(9011).serial;
     pve.requests.length = 0;
     await up();
     expect(pve.writes().filter(({ path }) => /\/(qemu|lxc)\/\d{3}\b/.test(path))).toEqual([]);

@@ -11,6 +11,8 @@ describeAsRoot('two hosts that are not a cluster', () => {
   // With no `address`, no step can fetch the container's template.
   const files = ['local:vztmpl/debian-13-standard_13.1-2_amd64.tar.zst'];
   const [edge, store] = [new Proxmox({ ...fresh.edge, files }), new Proxmox(fresh.store)];
+  const storeApi = store.newServer();
+  const switchOnStore = () => net.listen(storeApi, '192.168.5.3', 8006);
   let net: Network;
   let project: Project;
   const up = (...flags: string[]) => project.siteform(['up', 'two-hosts', '--yes', ...flags]);
@@ -18,7 +20,8 @@ describeAsRoot('two hosts that are not a cluster', () => {
   beforeAll(async () => {
     net = await Network.create();
     const [ofEdge, ofStore] = connectionsOf(siteOf({}, { example: 'two-hosts' }).proxmox!);
-    for (const pve of [edge, store]) await pve.listen(net);
+    await edge.listen(net);
+    await switchOnStore();
     Object.assign(net.env, {
       TF_VAR_edge_token: leastToken(edge, ofEdge!),
       TF_VAR_store_token: leastToken(store, ofStore!),
@@ -78,7 +81,7 @@ describeAsRoot('two hosts that are not a cluster', () => {
   });
 
   test('a host that is off holds up nothing on the other, and can be given up', async () => {
-    store.close();
+    storeApi.close().closeAllConnections();
     project.edit(FILE, 'ip: 192.168.5.53/24', 'ip: 192.168.5.53/24, memory_mb: 1024');
     const { all } = await up();
     expect(all).toContain('`store` does not answer');
@@ -88,7 +91,7 @@ describeAsRoot('two hosts that are not a cluster', () => {
     const { changes, warnings } = await reviewOf(project, 'two-hosts', '--allow-destroy', 'store');
     expect([changes, warnings]).toEqual([[], expect.arrayContaining([expect.stringContaining('vm.nas is forgotten')])]);
     project.write(FILE, whole);
-    await store.listen(net);
+    await switchOnStore();
   });
 
   test('it comes down, and leaves nothing but backups', async () => {
