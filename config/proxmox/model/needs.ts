@@ -1,6 +1,6 @@
 // What a site keeps on which storage, and on which nodes.
-import type { Guest, Proxmox } from '.';
 import type { Place } from '../../yaml/tree';
+import type { Guest, Proxmox } from '.';
 import { imageUsesOf } from './downloads';
 import { possibleNodes } from './guest';
 import { copiesOf, volumesOf } from './volumes';
