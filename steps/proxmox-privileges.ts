@@ -1,5 +1,5 @@
 import { type Image, isPackedDisk, possibleNodes, type Proxmox, volumesOf } from '../config/proxmox/model';
-import { imageUsesOf } from '../config/proxmox/model/downloads';
+import { imageUsesOf, templateUsesOf } from '../config/proxmox/model/downloads';
 
 /** Privileges that a site's token needs, and where. */
 export interface Grant {
@@ -101,6 +101,14 @@ export function grantsFor(proxmox: Proxmox): Grant[] {
     'Datastore.Audit',
   ]);
   grant('downloads', 'download images', unique(downloading.map(({ node }) => `/nodes/${node}`)), ['Sys.AccessNetwork']);
+  const unreached = templateUsesOf(proxmox).filter(({ node }) => !proxmox.nodes.get(node)?.address);
+  grant(
+    'container-templates',
+    'download and remove container templates',
+    unique(unreached.map(({ template }) => `/storage/${template.split(':')[0]}`)),
+    ['Datastore.Allocate', 'Datastore.AllocateTemplate', 'Datastore.Audit'],
+    { isNeededOn: () => false },
+  );
 
   const made = [...proxmox.storages.values()].flatMap(({ name, create }) => (create ? `/storage/${name}` : []));
   // Proxmox drops the grants on a storage as it is removed. Those from above then serve when it is made again.

@@ -114,6 +114,14 @@ export class LiveCluster {
     return files?.map(({ volid }) => volid);
   }
 
+  /** Whether a container template is among those that the node offers, and may be downloaded and removed again. */
+  async canFetch(node: string, volume: string): Promise<boolean> {
+    const [storage, name] = volume.split(':vztmpl/');
+    const held = await this.privileges(`/storage/${storage}`);
+    if (!('Datastore.AllocateTemplate' in held && 'Datastore.Allocate' in held)) return false;
+    return (await this.get<{ template: string }[]>(`/nodes/${node}/aplinfo`)).some(({ template }) => template === name);
+  }
+
   /** The cluster's own entries, as the node that answers understands them. */
   storageEntries(): Promise<readonly live.StorageEntry[]> {
     return this.get('/storage');

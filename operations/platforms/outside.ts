@@ -10,6 +10,7 @@ export const OUTSIDE = {
   balancer: kindOf('outside_load_balancer', "Service's load balancer"),
   volume: kindOf('outside_volume', "pod's volume"),
   image: kindOf('outside_image', 'unpacked image'),
+  template: kindOf('outside_container_template', 'container template'),
   snippet: kindOf('outside_snippet', 'snippet'),
   firewall: kindOf('outside_firewall', 'firewall of'),
 };

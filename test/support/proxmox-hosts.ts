@@ -2,6 +2,7 @@ import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Node, Proxmox } from '../stand-ins/proxmox';
+import { OFFERED_TEMPLATES } from '../stand-ins/proxmox/api/downloads';
 import type { Host, HostOptions } from './hosts';
 import type { Network } from './network';
 import { ROOT } from './tools';
@@ -17,11 +18,6 @@ export interface ProxmoxHostOptions extends Partial<HostOptions> {
   readonly drivers?: Readonly<Record<string, string>>;
 }
 
-/** The container templates that `pveam` offers. */
-export const OFFERED_TEMPLATES = [
-  'debian-12-standard_12.12-1_amd64.tar.zst',
-  'debian-13-standard_13.1-2_amd64.tar.zst',
-];
 export const HOST_STATE = '/var/lib/pve-stand-in';
 
 /** Boots a host for every node. The API itself is bound apart, by `pve.listen`. */

@@ -1,4 +1,4 @@
-import type { Guest, Proxmox, Vm } from '.';
+import type { Container, Guest, Proxmox, Vm } from '.';
 import { possibleNodes } from './guest';
 import type { Image } from './images';
 
@@ -37,4 +37,9 @@ export function imageUsesOf({ images, templates, guests }: Proxmox): ImageUse[] 
 export function diskImageOf({ boot }: Vm, { images, templates }: Proxmox): Image | undefined {
   if (boot.kind === 'built') return images.get(templates.get(boot.template)?.image ?? '');
   return boot.kind === 'image' ? images.get(boot.image) : undefined;
+}
+
+/** The containers that are made from a template that is no `image` of the site's. */
+export function templateUsesOf({ containers }: Pick<Proxmox, 'containers'>): Container[] {
+  return containers.filter(({ template, image }) => template && !image);
 }

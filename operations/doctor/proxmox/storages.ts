@@ -61,7 +61,7 @@ const missingContentType: ClusterRule = {
 const noSuchFile: ClusterRule = {
   name: 'no-such-file',
   severity: 'error',
-  why: 'An ISO, a container template or a snippet that is named as `storage:content/name` must be there. A step fetches only container templates.',
+  why: 'An ISO, a container template or a snippet that is named as `storage:content/name` must be there. A deploy fetches only the container templates that Proxmox offers.',
   async *check(subject) {
     for await (const [{ node, storage, content, file, at }, found] of openNeeds(subject)) {
       if (!file || !found?.active || !splitList(found.content).includes(content)) continue;
@@ -69,7 +69,11 @@ const noSuchFile: ClusterRule = {
       if (!(await isVisible(storage, content, subject))) continue;
       const files = await subject.live.files(node, storage, content);
       if (!files || files.includes(file)) continue;
-      const remedy = content === 'vztmpl' ? `run \`pveam download ${storage} ${file.split('/')[1]}\`` : 'upload it';
+      if (content === 'vztmpl' && (await subject.live.canFetch(node, file))) continue;
+      const remedy =
+        content === 'vztmpl'
+          ? `run \`pveam update\` and \`pveam download ${storage} ${file.split('/')[1]}\``
+          : 'upload it';
       yield { at, message: `\`${node}\` has no file \`${file}\``, help: suggestion(file, files, remedy) };
     }
   },

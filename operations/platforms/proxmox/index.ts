@@ -5,6 +5,7 @@ import { Blanks } from './blanks';
 import { BridgeSurvey } from './bridges';
 import { abandoning, following } from './changing-hosts';
 import { driversSurvey } from './drivers';
+import { FetchedTemplates } from './fetched-templates';
 import { FirewallSurvey } from './firewall/survey';
 import { kinds } from './kinds';
 import { type Link, linksOf, pageAt } from './link';
@@ -47,6 +48,7 @@ async function surveysOf(link: Link): Promise<Survey[]> {
     new StorageSurvey(found),
     await BridgeSurvey.of(found),
     await PlacedFiles.of(found),
+    new FetchedTemplates(found),
     new FirewallSurvey(found),
     { repairs: [following(link)] },
   ];

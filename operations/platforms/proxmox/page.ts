@@ -15,6 +15,8 @@ export interface Page {
   readonly guests: Readonly<Record<number, Entry | undefined>>;
   /** The images that a step has unpacked, each as its node and its volume id, joined by a space. */
   readonly unpacked?: readonly string[];
+  /** The container templates that a deploy has fetched by the API, in the same form. */
+  readonly fetched?: readonly string[];
   /** Whether the site may have rules in the firewall. */
   readonly firewall?: boolean;
   /** Whether no whole deploy has succeeded since the state was empty, in a site that has backups. */

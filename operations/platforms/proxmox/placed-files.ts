@@ -7,27 +7,10 @@ import type { Change } from '../../review/changes';
 import { OUTSIDE, removalOf } from '../outside';
 import type { Judgement, Survey } from '../platform';
 import type { Repair } from '../repair';
+import { existing, exists, type File, nameOf, partsOf, remove, staleOf } from './files';
 import { pageAt } from './link';
 import type { Muster } from './muster';
 import { usersOf } from './users';
-
-/** A node and a volume id, joined by a space. */
-type File = string;
-
-function partsOf(file: File): { node: string; volume: string; storage: string; content: string } {
-  const [node = '', volume = ''] = file.split(' ');
-  const [storage = '', content = ''] = volume.split(/[:/]/);
-  return { node, volume, storage, content };
-}
-
-/** Undefined where the token cannot tell, or may not delete it. */
-async function exists(file: File, live: LiveCluster): Promise<boolean | undefined> {
-  const { node, volume, storage, content } = partsOf(file);
-  const found = (await live.isOnline(node)) && (await live.storage(node, storage));
-  if (!found || !found.active || !found.content.includes(content)) return undefined;
-  if (!(await live.may(`/storage/${storage}`, 'Datastore.Allocate'))) return undefined;
-  return (await live.files(node, storage, content))?.includes(volume);
-}
 
 export class PlacedFiles implements Survey {
   private readonly unpacked: Set<File>;
@@ -39,14 +22,8 @@ export class PlacedFiles implements Survey {
     wanted: readonly File[],
     readonly repairs: readonly Repair[],
   ) {
-    const { scene, page, offline } = at;
-    this.unpacked = new Set([...(page?.unpacked ?? []), ...wanted]);
-    const isWanted = (file: File): boolean => {
-      const { node, volume, storage } = partsOf(file);
-      const isShared = scene.site.proxmox?.storages.get(storage)?.shared;
-      return offline.has(node) || wanted.some((each) => (isShared ? partsOf(each).volume === volume : each === file));
-    };
-    this.stale = [...this.unpacked].filter((file) => scene.command === 'down' || (!scene.only && !isWanted(file)));
+    this.unpacked = new Set([...(at.page?.unpacked ?? []), ...wanted]);
+    this.stale = staleOf(this.unpacked, wanted, at);
   }
 
   /** The step is due again if an image that it has unpacked is gone. */
@@ -64,12 +41,9 @@ export class PlacedFiles implements Survey {
 
   async judge(changes: readonly Change[]): Promise<Judgement> {
     const live = new LiveCluster(this.at.api);
-    const existing = async (files: readonly File[]): Promise<File[]> =>
-      (await Promise.all(files.map(async (file) => ((await exists(file, live)) ? file : [])))).flat();
-    this.snippets = await this.unused(await existing(this.snippetsToGo()), changes);
-    const nameOf = (file: File): string => file.replace(/(\S+) .*\/(.*)/, '$2 on $1');
+    this.snippets = await this.unused(await existing(this.snippetsToGo(), live), changes);
     const removals = [
-      ...(await existing(this.stale)).map((file) => removalOf(OUTSIDE.image, nameOf(file))),
+      ...(await existing(this.stale, live)).map((file) => removalOf(OUTSIDE.image, nameOf(file))),
       ...this.snippets.map((file) => removalOf(OUTSIDE.snippet, nameOf(file))),
     ];
     return { changes: [...changes, ...removals] };
@@ -78,13 +52,13 @@ export class PlacedFiles implements Survey {
   /** Before their storage may go. Nothing needs an image once its VM is made. */
   async beforeApply(): Promise<void> {
     for (const file of this.stale) {
-      await this.remove(file);
+      await remove(file, this.at.api);
       this.unpacked.delete(file);
     }
   }
 
   async afterApply(): Promise<void> {
-    for (const file of this.snippets) await this.remove(file);
+    for (const file of this.snippets) await remove(file, this.at.api);
   }
 
   page(): unknown {
@@ -105,12 +79,5 @@ export class PlacedFiles implements Survey {
   private async unused(files: readonly File[], changes: readonly Change[]): Promise<File[]> {
     const users = files.length > 0 ? await usersOf({ isIn: (key) => key === 'cicustom' }, changes, this.at) : [];
     return files.filter((file) => !users.some(({ config }) => String(config.cicustom).includes(partsOf(file).volume)));
-  }
-
-  private async remove(file: File): Promise<void> {
-    const { node, volume, storage } = partsOf(file);
-    // On a shared storage, it has gone with another node's.
-    if (!(await exists(file, new LiveCluster(this.at.api)))) return;
-    await this.at.api.delete(`/nodes/${node}/storage/${storage}/content/${encodeURIComponent(volume)}`);
   }
 }

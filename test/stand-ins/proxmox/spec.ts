@@ -25,8 +25,8 @@ const spec = apiSpec('proxmox-api.json');
 /** Whether requests are also held against Proxmox's own schema, from the folder that API_SPECS names. */
 export const hasSpec = spec !== undefined;
 
-/** The file leaves out the calls that search for storage. */
-export const isSpecified = ({ path }: Route) => !path.includes('/scan/');
+/** The file leaves out the calls that search for storage, and those for appliances. */
+export const isSpecified = ({ path }: Route) => !/\/(scan\/|aplinfo$)/.test(path);
 
 /** The parameters of a call by the schema, or nothing if that version has no such call. */
 export function specParameters(version: number, route: Route) {

@@ -166,7 +166,16 @@ describe('storages', () => {
   });
   const imagesOnly = withStorage('lvmthin', { content: ['images'] });
   finds('missing-content-type', 'storage: local-lvm', '--content images,rootdir', { cluster: imagesOnly });
-  finds('no-such-file', 'lxc_template', 'pveam download local debian-13', { cluster: unprepared(clusters.minimal) });
+  const bare = unprepared(clusters.minimal);
+  passes('the API fetches a template that Proxmox offers', { cluster: bare });
+  finds('no-such-file', 'lxc_template', 'pveam download local debian-13', {
+    cluster: bare,
+    edit: { '13.1-2': '13.0-1' },
+  });
+  finds('no-such-file', 'lxc_template', 'pveam download local debian-13', {
+    cluster: bare,
+    login: (pve) => pve.access.addToken(NEEDED),
+  });
   passes('a step turns on content types and fetches templates', { edit: reachable, cluster: unprepared(imagesOnly) });
   finds('no-such-file', 'iso: local', 'upload it', { edit: { ...reachable, 'disk_gb: 64': 'iso: local:iso/x.iso' } });
   finds('no-such-file', 'cloud_init', 'local:snippets/x.yaml', {

@@ -8,9 +8,7 @@ import { leastToken, reviewOf, SETTLED } from './support';
 const FILE = 'sites/two-hosts/proxmox.yaml';
 
 describeAsRoot('two hosts that are not a cluster', () => {
-  // With no `address`, no step can fetch the container's template.
-  const files = ['local:vztmpl/debian-13-standard_13.1-2_amd64.tar.zst'];
-  const [edge, store] = [new Proxmox({ ...fresh.edge, files }), new Proxmox(fresh.store)];
+  const [edge, store] = [new Proxmox(fresh.edge), new Proxmox(fresh.store)];
   const storeApi = store.newServer();
   const switchOnStore = () => net.listen(storeApi, '192.168.5.3', 8006);
   let net: Network;
@@ -34,7 +32,7 @@ describeAsRoot('two hosts that are not a cluster', () => {
   });
 
   test('each gets its own guest 100, with its own token, and the next plan is empty', async () => {
-    await up();
+    expect((await up()).all).toMatch(/container template +debian-13-standard_13.1-2_amd64.tar.zst on edge/);
     expect(edge.guest(100)).toMatchObject({ type: 'lxc', status: 'running' });
     expect(store.guest(100)).toMatchObject({ status: 'running', config: { ide2: 'none,media=cdrom' } });
     expect([...edge.requests, ...store.requests].filter(({ status }) => status === 401)).toEqual([]);
@@ -98,7 +96,7 @@ describeAsRoot('two hosts that are not a cluster', () => {
     await project.siteform(['down', 'two-hosts', '--confirm', 'two-hosts']);
     for (const pve of [edge, store]) {
       expect([...pve.guests.keys(), ...pve.pools.keys(), ...pve.backupJobs.keys()]).toEqual([]);
-      expect(pve.storages.volumes.filter(({ content }) => !['backup', 'vztmpl'].includes(content))).toEqual([]);
+      expect(pve.storages.volumes.filter(({ content }) => content !== 'backup')).toEqual([]);
     }
   });
 });

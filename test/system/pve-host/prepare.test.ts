@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { clusters, gpu, Proxmox, unprepared } from '../../stand-ins/proxmox';
+import { OFFERED_TEMPLATES } from '../../stand-ins/proxmox/api/downloads';
 import { inventoryOf, runPlaybook } from '../../support/ansible';
 import type { Host } from '../../support/hosts';
 import { describeAsRoot, Network } from '../../support/network';
-import { addProxmoxHost, HOST_STATE, OFFERED_TEMPLATES, type ProxmoxHostOptions } from '../../support/proxmox-hosts';
+import { addProxmoxHost, HOST_STATE, type ProxmoxHostOptions } from '../../support/proxmox-hosts';
 import { TOOLS } from '../../support/tools';
 import { expectNoChange, oneLine, predictAndRun } from './support';
 

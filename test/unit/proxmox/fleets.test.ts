@@ -264,6 +264,23 @@ vms: { a: { node: one, vmid: 100, storage: local-lvm, iso: none, pool: p } }`,
     expect(Object.keys(steps.find(({ name }) => name === 'k3s-cluster-c')!.hosts)).toEqual(['a', 'b']);
   });
 
+  test('or one of Talos, whose image each downloads by its own API', () => {
+    const vms = `vms:
+  a: { vmid: 100, memory_mb: 4096, ip: 10.0.0.5/24, gateway: 10.0.0.254 }
+  b: { node: two, vmid: 100, memory_mb: 4096, ip: 10.0.0.6/24, gateway: 10.0.0.254 }`;
+    const talos = `clusters: { c: { talos_version: v1.12.6, config_version: v1.12, kubernetes_version: v1.35.0,
+      control_planes: { machines: [a] }, workers: { w: { machines: [b] } } } }`;
+    const made = resourcesOf(site(HOSTS + vms, { 'talos.yaml': talos }));
+    const downloads = Object.keys(made)
+      .filter((type) => type.endsWith('download_file'))
+      .flatMap((type) => Object.values<any>(made[type]));
+    expect(downloads.map(({ node_name, provider }) => `${node_name} ${provider}`)).toEqual([
+      'one proxmox.one',
+      'two proxmox.two',
+    ]);
+    expect(Object.keys(made.talos_machine_configuration_apply)).toHaveLength(2);
+  });
+
   testRule(
     'bad-connection',
     'a token alone',

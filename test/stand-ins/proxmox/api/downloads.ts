@@ -71,7 +71,26 @@ function metadata(request: Request) {
   return { filename, mimetype: 'application/octet-stream', size: unpacked ? 100 * MiB : (copy?.size ?? 300 * MiB) };
 }
 
+/** The container templates in a node's index of appliances. */
+export const OFFERED_TEMPLATES = [
+  'debian-12-standard_12.12-1_amd64.tar.zst',
+  'debian-13-standard_13.1-2_amd64.tar.zst',
+];
+
+function downloadAppliance(request: Request) {
+  const { cluster, node } = request;
+  const { template, storage: id } = request.params as Record<'template' | 'storage', string>;
+  request.need(`/storage/${id}`, 'Datastore.AllocateTemplate');
+  if (!OFFERED_TEMPLATES.includes(template)) badParameter('template', 'no such template');
+  if (!cluster.storages.on(node.name, id).content.includes('vztmpl')) die(`storage '${id}' does not support templates`);
+  const volid = `${id}:vztmpl/${template}`;
+  const run = () => void (cluster.storages.find(node.name, volid) ?? cluster.storages.addFile(node.name, volid));
+  return request.task('download', undefined, run, template);
+}
+
 export const downloadRoutes = [
+  route('GET /nodes/{node}/aplinfo', '', () => OFFERED_TEMPLATES.map((template) => ({ template, type: 'lxc' }))),
+  route('POST /nodes/{node}/aplinfo', 'storage! template!', downloadAppliance),
   route(
     'POST /nodes/{node}/storage/{storage}/download-url',
     'content! filename! url! checksum checksum-algorithm compression verify-certificates',
