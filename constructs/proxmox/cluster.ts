@@ -1,6 +1,6 @@
 import { TerraformLocal, type TerraformResource, TerraformStack, TerraformVariable } from 'cdktf';
 import { Construct } from 'constructs';
-import { ofHost, VOUCHED_VMIDS } from '../../config/proxmox/spec/guest';
+import { listingOf, ofHost, VOUCHED_VMIDS } from '../../config/proxmox/spec/guest';
 import { addressName } from '../../lib/terraform-name';
 import { DataProxmoxVirtualEnvironmentContainers } from '../../providers/generated/proxmox/data-proxmox-virtual-environment-containers';
 import { DataProxmoxVirtualEnvironmentVms } from '../../providers/generated/proxmox/data-proxmox-virtual-environment-vms';
@@ -53,7 +53,7 @@ export class ProxmoxCluster extends Construct {
     const description = 'Set by siteform for guests that it has compared with the cluster. Leave it empty.';
     const vouched = new TerraformVariable(this, 'vouched', { type: 'list(number)', default: [], description });
     named(vouched, ofHost(VOUCHED_VMIDS, host));
-    const [name, local, provider] = [ofHost('all', host), ofHost('proxmox_guests', host), this.aliased];
+    const [{ sources: name, local }, provider] = [listingOf(host), this.aliased];
     named(new DataProxmoxVirtualEnvironmentVms(this, 'vms', { provider }), name);
     named(new DataProxmoxVirtualEnvironmentContainers(this, 'containers', { provider }), name);
     const vms = `data.proxmox_virtual_environment_vms.${name}.vms`;

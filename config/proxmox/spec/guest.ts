@@ -137,3 +137,8 @@ export function templateName(ownerTag: string, name: string): string {
 export function fileNameOf(ownerTag: string, name: string): string {
   return `${ownerTag.replaceAll('+', '_')}-${name}`;
 }
+
+/** The names of the data sources that list a connection's guests, and of the local that joins them. */
+export function listingOf(host: string | undefined): { sources: string; local: string } {
+  return { sources: ofHost('all', host), local: ofHost('proxmox_guests', host) };
+}

@@ -1,5 +1,6 @@
 import { instancesIn } from '../../../clients/engine/state';
 import { ApiError } from '../../../clients/proxmox/api';
+import { listingOf } from '../../../config/proxmox/spec/guest';
 import type { Platform, Survey } from '../platform';
 import { Blanks } from './blanks';
 import { BridgeSurvey } from './bridges';
@@ -60,8 +61,16 @@ function silence(link: Link, { message }: ApiError): Survey {
   const recorded = [...instancesIn(scene.state).keys()];
   const reason = `\`${proxmox.cluster.host ?? 'The cluster'}\` does not answer (${message})`;
   const down = recorded.filter((address) => scene.things.isMachine(address)).map((each) => scene.things.at(each).name);
+  const held = new Map([...scene.stack.addresses.filter(has), ...recorded].map((address) => [address, reason]));
   return {
-    held: new Map([...scene.stack.addresses.filter(has), ...recorded].map((address) => [address, reason])),
+    held,
+    // With nothing to hold back the plan is whole, and would ask the host for its guests.
+    tailor({ json }) {
+      if (held.size > 0) return;
+      const { sources, local } = listingOf(proxmox.cluster.host);
+      for (const named of Object.values(json.data ?? {})) Reflect.deleteProperty(named, sources);
+      Reflect.deleteProperty(json.locals ?? {}, local);
+    },
     judge: async (changes) => ({ changes, down }),
     page: () => pageAt(link, page),
   };

@@ -31,6 +31,15 @@ describeAsRoot('two hosts that are not a cluster', () => {
     await net.close();
   });
 
+  test('one that has nothing yet may be off', async () => {
+    const whole = project.read(FILE);
+    storeApi.close().closeAllConnections();
+    project.edit(FILE, / {2}nas:.*\n/, '');
+    expect((await reviewOf(project, 'two-hosts')).changes).toContainEqual(expect.objectContaining({ name: 'dns' }));
+    project.write(FILE, whole);
+    await switchOnStore();
+  });
+
   test('each gets its own guest 100, with its own token, and the next plan is empty', async () => {
     expect((await up()).all).toMatch(/container template +debian-13-standard_13.1-2_amd64.tar.zst on edge/);
     expect(edge.guest(100)).toMatchObject({ type: 'lxc', status: 'running' });
