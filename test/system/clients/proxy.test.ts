@@ -26,7 +26,7 @@ const proxy = createServer().on('connect', ({ url, headers }, client) => {
 });
 
 beforeAll(async () => {
-  front = new Front([HOST], async () => 'answered');
+  front = new Front([HOST], async () => ({ data: 'answered' }));
   HTTPS_PROXY = `http://me:secret@${await listen(proxy, '127.0.0.1')}`;
 });
 beforeEach(() => (tunnels = []));
