@@ -4,7 +4,7 @@ import type { PlatformContext } from '../../model';
 import type { Generation } from '../../nvidia/cards';
 import type { Place } from '../../yaml/tree';
 import type { ProxmoxFile } from '../schema';
-import type { STORAGE_TYPES, StorageCreation } from '../schema/storage';
+import { SHARED_TYPES, type STORAGE_TYPES, type StorageCreation } from '../schema/storage';
 import type { VmSettings } from '../schema/vm';
 import type { Adoption } from '../spec/adoption';
 import { type Firewall, resolveFirewall } from './firewall';
@@ -88,19 +88,6 @@ export interface Infrastructure {
   readonly usbMappings: ReadonlyMap<string, UsbMapping>;
 }
 
-const SHARED_TYPES = new Set([
-  'nfs',
-  'cifs',
-  'cephfs',
-  'glusterfs',
-  'rbd',
-  'iscsi',
-  'iscsidirect',
-  'zfs',
-  'drbd',
-  'pbs',
-]);
-
 export function resolveInfrastructure(file: Parsed<ProxmoxFile>, context: PlatformContext): Infrastructure {
   const { value, at } = file;
   const { cluster } = value;
@@ -114,7 +101,7 @@ export function resolveInfrastructure(file: Parsed<ProxmoxFile>, context: Platfo
   }));
   const storages = declared(value.storages, at.get('storages')).map((storage) => ({
     ...camelKeys(storage),
-    shared: storage.shared ?? SHARED_TYPES.has(storage.type),
+    shared: storage.shared ?? SHARED_TYPES.some((shared) => shared === storage.type),
   }));
   const pciMappings = declared(value.pci_mappings, at.get('pci_mappings')).map((mapping) => ({
     name: mapping.name,

@@ -3,12 +3,8 @@ import { absolutePath, hostLabel, hostName, ipv6, secretRef, thingKeys } from '.
 import { CONTENT_TYPES } from '../spec/storage';
 import { sizeGb } from './values';
 
-export const STORAGE_TYPES = [
-  'dir',
-  'btrfs',
-  'lvm',
-  'lvmthin',
-  'zfspool',
+/** Those that every node sees alike, unless the site says otherwise. */
+export const SHARED_TYPES = [
   'nfs',
   'cifs',
   'cephfs',
@@ -20,6 +16,7 @@ export const STORAGE_TYPES = [
   'drbd',
   'pbs',
 ] as const;
+export const STORAGE_TYPES = ['dir', 'btrfs', 'lvm', 'lvmthin', 'zfspool', ...SHARED_TYPES] as const;
 
 const word = z.string().regex(/^[^\s]([^\n]*\S)?$/, 'one line of text');
 
