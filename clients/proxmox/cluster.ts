@@ -119,7 +119,20 @@ export class LiveCluster {
     const [storage, name] = volume.split(':vztmpl/');
     const held = await this.privileges(`/storage/${storage}`);
     if (!('Datastore.AllocateTemplate' in held && 'Datastore.Allocate' in held)) return false;
-    return (await this.get<{ template: string }[]>(`/nodes/${node}/aplinfo`)).some(({ template }) => template === name);
+    return (await this.offeredTemplates(node)).includes(name ?? '');
+  }
+
+  /** By the node's own copy of the index, which it renews each night. */
+  async offeredTemplates(node: string): Promise<string[]> {
+    return (await this.get<{ template: string }[]>(`/nodes/${node}/aplinfo`)).map(({ template }) => template);
+  }
+
+  /** When a file was last changed, in seconds. */
+  async writtenAt(node: string, volume: string): Promise<number | undefined> {
+    const [storage, content = ''] = volume.split(/[:/]/);
+    const path = `/nodes/${node}/storage/${storage}/content`;
+    const files = await this.get<{ volid: string; ctime?: number }[]>(path, { content });
+    return files.find(({ volid }) => volid === volume)?.ctime;
   }
 
   /** The cluster's own entries, as the node that answers understands them. */

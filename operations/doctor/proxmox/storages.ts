@@ -70,14 +70,20 @@ const noSuchFile: ClusterRule = {
       const files = await subject.live.files(node, storage, content);
       if (!files || files.includes(file)) continue;
       if (content === 'vztmpl' && (await subject.live.canFetch(node, file))) continue;
-      const remedy =
-        content === 'vztmpl'
-          ? `run \`pveam update\` and \`pveam download ${storage} ${file.split('/')[1]}\``
-          : 'upload it';
+      const remedy = content === 'vztmpl' ? await waysToTemplate(node, storage, file, subject) : 'upload it';
       yield { at, message: `\`${node}\` has no file \`${file}\``, help: suggestion(file, files, remedy) };
     }
   },
 };
+
+/** Proxmox offers one version of each, so a name that was right last year is gone. */
+async function waysToTemplate(node: string, storage: string, file: string, { live }: ProxmoxSubject): Promise<string> {
+  const name = file.slice(file.indexOf('/') + 1);
+  const familyOf = (template: string): string => template.replace(/_.*_/, '_').replace(/\.tar.*/, '');
+  const offered = (await live.offeredTemplates(node)).find((other) => familyOf(other) === familyOf(name));
+  const download = `run \`pveam update\` and \`pveam download ${storage} ${name}\``;
+  return offered && offered !== name ? `name \`${offered}\`, which Proxmox offers there, or ${download}` : download;
+}
 
 /** Proxmox lists snippets only to those who may delete them. */
 async function isVisible(storage: string, content: string, { live }: ProxmoxSubject): Promise<boolean> {

@@ -1,7 +1,6 @@
 // Files on a storage that no state holds.
 import type { ProxmoxApi } from '../../../clients/proxmox/api';
 import { LiveCluster } from '../../../clients/proxmox/cluster';
-import type { Muster } from './muster';
 
 /** A node and a volume id, joined by a space. */
 export type File = string;
@@ -24,20 +23,6 @@ export async function exists(file: File, live: LiveCluster): Promise<boolean | u
   if (!found || !found.active || !found.content.includes(content)) return undefined;
   if (!(await live.may(`/storage/${storage}`, 'Datastore.Allocate'))) return undefined;
   return (await live.files(node, storage, content))?.includes(volume);
-}
-
-export async function existing(files: readonly File[], live: LiveCluster): Promise<File[]> {
-  return (await Promise.all(files.map(async (file) => ((await exists(file, live)) ? file : [])))).flat();
-}
-
-/** Those of the site's own files that this command removes. */
-export function staleOf(own: Iterable<File>, wanted: readonly File[], { scene, offline }: Muster): File[] {
-  const isWanted = (file: File): boolean => {
-    const { node, volume, storage } = partsOf(file);
-    const isShared = scene.site.proxmox?.storages.get(storage)?.shared;
-    return offline.has(node) || wanted.some((each) => (isShared ? partsOf(each).volume === volume : each === file));
-  };
-  return [...own].filter((file) => scene.command === 'down' || (!scene.only && !isWanted(file)));
 }
 
 export async function remove(file: File, api: ProxmoxApi): Promise<void> {

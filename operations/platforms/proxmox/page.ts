@@ -15,8 +15,8 @@ export interface Page {
   readonly guests: Readonly<Record<number, Entry | undefined>>;
   /** The images that a step has unpacked, each as its node and its volume id, joined by a space. */
   readonly unpacked?: readonly string[];
-  /** The container templates that a deploy has fetched by the API, in the same form. */
-  readonly fetched?: readonly string[];
+  /** The container templates that a deploy has fetched by the API, in the same form, each with its file's time. */
+  readonly fetched?: Readonly<Record<string, number>>;
   /** Whether the site may have rules in the firewall. */
   readonly firewall?: boolean;
   /** Whether no whole deploy has succeeded since the state was empty, in a site that has backups. */

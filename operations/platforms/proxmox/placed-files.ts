@@ -7,7 +7,7 @@ import type { Change } from '../../review/changes';
 import { OUTSIDE, removalOf } from '../outside';
 import type { Judgement, Survey } from '../platform';
 import type { Repair } from '../repair';
-import { existing, exists, type File, nameOf, partsOf, remove, staleOf } from './files';
+import { exists, type File, nameOf, partsOf, remove } from './files';
 import { pageAt } from './link';
 import type { Muster } from './muster';
 import { usersOf } from './users';
@@ -80,4 +80,18 @@ export class PlacedFiles implements Survey {
     const users = files.length > 0 ? await usersOf({ isIn: (key) => key === 'cicustom' }, changes, this.at) : [];
     return files.filter((file) => !users.some(({ config }) => String(config.cicustom).includes(partsOf(file).volume)));
   }
+}
+
+async function existing(files: readonly File[], live: LiveCluster): Promise<File[]> {
+  return (await Promise.all(files.map(async (file) => ((await exists(file, live)) ? file : [])))).flat();
+}
+
+/** Those of the site's own files that this command removes. */
+function staleOf(own: Iterable<File>, wanted: readonly File[], { scene, offline }: Muster): File[] {
+  const isWanted = (file: File): boolean => {
+    const { node, volume, storage } = partsOf(file);
+    const isShared = scene.site.proxmox?.storages.get(storage)?.shared;
+    return offline.has(node) || wanted.some((each) => (isShared ? partsOf(each).volume === volume : each === file));
+  };
+  return [...own].filter((file) => scene.command === 'down' || (!scene.only && !isWanted(file)));
 }

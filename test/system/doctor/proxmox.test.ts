@@ -168,7 +168,7 @@ describe('storages', () => {
   finds('missing-content-type', 'storage: local-lvm', '--content images,rootdir', { cluster: imagesOnly });
   const bare = unprepared(clusters.minimal);
   passes('the API fetches a template that Proxmox offers', { cluster: bare });
-  finds('no-such-file', 'lxc_template', 'pveam download local debian-13', {
+  finds('no-such-file', 'lxc_template', 'name `debian-13-standard_13.1-2_amd64.tar.zst`, which Proxmox offers', {
     cluster: bare,
     edit: { '13.1-2': '13.0-1' },
   });

@@ -48,6 +48,19 @@ describeAsRoot('two hosts that are not a cluster', () => {
     expect(await reviewOf(project, 'two-hosts')).toMatchObject(SETTLED);
   });
 
+  test('a template that no container names goes, unless somebody has put their own in its place', async () => {
+    const whole = project.read(FILE);
+    const removals = async () =>
+      (await reviewOf(project, 'two-hosts')).changes.filter(({ kind }: any) => kind === 'container template');
+    project.edit(FILE, '13-standard_13.1-2', '12-standard_12.12-1');
+    expect(await removals()).toMatchObject([{ action: 'destroy', name: expect.stringContaining('debian-13') }]);
+    const template = edge.storages.volumes.find(({ content }) => content === 'vztmpl')!;
+    template.serial += 1000;
+    expect(await removals()).toEqual([]);
+    template.serial -= 1000;
+    project.write(FILE, whole);
+  });
+
   test('a guest cannot move to the other, and a host cannot leave while it has one', async () => {
     const whole = project.read(FILE);
     project.edit(FILE, 'node: store, vmid: 100', 'node: edge, vmid: 101');

@@ -84,7 +84,11 @@ function downloadAppliance(request: Request) {
   if (!OFFERED_TEMPLATES.includes(template)) badParameter('template', 'no such template');
   if (!cluster.storages.on(node.name, id).content.includes('vztmpl')) die(`storage '${id}' does not support templates`);
   const volid = `${id}:vztmpl/${template}`;
-  const run = () => void (cluster.storages.find(node.name, volid) ?? cluster.storages.addFile(node.name, volid));
+  const run = () => {
+    const old = cluster.storages.find(node.name, volid);
+    if (old) checkChecksum(old.checksum ?? 'another', template);
+    else cluster.storages.addFile(node.name, volid, { checksum: template });
+  };
   return request.task('download', undefined, run, template);
 }
 

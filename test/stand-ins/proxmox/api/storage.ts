@@ -66,7 +66,14 @@ export const storageRoutes = [
           !vmid || request.may(`/storage/${id}`, 'Datastore.Allocate') || request.may(`/vms/${vmid}`, 'VM.Config.Disk'),
       )
       .filter(({ content }) => content !== 'snippets' || request.may(`/storage/${id}`, 'Datastore.Allocate'))
-      .map(({ volid, content, format, size, vmid }) => ({ volid, content, format, size, vmid }));
+      .map(({ volid, content, format, size, vmid, serial }) => ({
+        volid,
+        content,
+        format,
+        size,
+        vmid,
+        ctime: 1.7e9 + serial,
+      }));
     return [...others, ...archives];
   }),
   route(`GET ${STORAGE}/content/{volume}`, '', (request) => {
