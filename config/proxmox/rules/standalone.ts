@@ -1,4 +1,5 @@
 // Hosts that have an API of their own.
+import { groupBy } from '../../../lib/records';
 import { duplicates } from '../../diagnostics/rule';
 import { kubernetesClusters } from '../../kubernetes/clusters';
 import type { Place } from '../../yaml/tree';
@@ -78,9 +79,11 @@ const vmidOnSharedStorage: ProxmoxRule = {
   severity: 'error',
   why: "A storage files disks, snippets and backups by VMID alone. Two hosts that share one would delete and prune each other's.",
   *check(proxmox) {
-    for (const [index, guest] of proxmox.guests.entries()) {
-      for (const other of proxmox.guests.slice(0, index)) {
-        if (other.vmid !== guest.vmid || hostOf(other.node, proxmox) === hostOf(guest.node, proxmox)) continue;
+    const byVmid = groupBy(proxmox.guests, ({ vmid }) => String(vmid));
+    for (const guest of proxmox.guests) {
+      for (const other of byVmid.get(String(guest.vmid)) ?? []) {
+        if (other === guest) break;
+        if (hostOf(other.node, proxmox) === hostOf(guest.node, proxmox)) continue;
         const storage = storageInCommon(guest, other, proxmox);
         if (!storage) continue;
         yield {
