@@ -11,7 +11,8 @@ clean_up() {
   for _ in {1..100}; do
     local victims=()
     for process in /proc/[0-9]*; do
-      if [[ $process/ns/mnt -ef /proc/$$/ns/mnt && $process != "/proc/$$" ]]; then victims+=("${process##*/}"); fi
+      [[ $process/ns/mnt -ef /proc/$$/ns/mnt || $process/ns/net -ef /proc/$$/ns/net ]] || continue
+      if [[ $process != "/proc/$$" ]]; then victims+=("${process##*/}"); fi
     done
     for cgroup in "${cgroups[@]}"; do
       mapfile -t -O "${#victims[@]}" victims < <(find "$cgroup" -name cgroup.procs -exec cat {} +)
