@@ -38,9 +38,9 @@ export function isHostIn(cidr: string, address: string): boolean {
   return contains(cidr, address) && !Object.values(edges(cidr)).includes(address);
 }
 
-/** `10.0.0.0/24` from `10.0.0.5/24`. */
+/** `10.0.0.0/24` from `10.0.0.5/24`, and the same for IPv6. */
 export function subnetOf(cidr: string): string {
-  return `${edges(cidr).network}/${prefixLength(cidr)}`;
+  return `${familyOf(cidr).networkAddressFromCIDR(cidr).toString()}/${prefixLength(cidr)}`;
 }
 
 /** One spelling for an address, so that two can be compared. */
@@ -75,9 +75,4 @@ export function countedUp(cidr: string, offset: number): string {
 export function bytesPlus(bytes: readonly number[], offset: number): number[] {
   const sum = bytes.reduce((total, byte) => (total << 8n) + BigInt(byte), 0n) + BigInt(offset);
   return bytes.map((_, index) => Number((sum >> BigInt(8 * (bytes.length - 1 - index))) & 255n));
-}
-
-/** As `subnetOf`, for either family. */
-export function rangeOf(cidr: string): string {
-  return `${familyOf(cidr).networkAddressFromCIDR(cidr).toString()}/${prefixLength(cidr)}`;
 }

@@ -14,7 +14,7 @@ import type { HetznerServer } from '../constructs/hetzner/server';
 import { TalosCluster } from '../constructs/talos/cluster';
 import type { TalosClusterProps, TalosNodeProps, TalosTemplateProps } from '../constructs/talos/props';
 import { dependOn, literal, named } from '../constructs/terraform';
-import { rangeOf } from '../lib/addresses';
+import { subnetOf } from '../lib/addresses';
 import { lookUp, mapRecord } from '../lib/records';
 import type { DeployedMachines } from './deployed';
 import type { HetznerSite } from './hetzner';
@@ -121,7 +121,7 @@ export class SiteTalosCluster extends Construct {
     return {
       image,
       subnet,
-      subnet6: ipv6 && rangeOf(ipv6),
+      subnet6: ipv6 && subnetOf(ipv6),
       installDisk: literal(node.installDisk),
       dhcp: subnet === undefined,
       dhcpLink: dark?.joined ? undefined : dark?.name,

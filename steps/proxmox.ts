@@ -20,7 +20,7 @@ import { hostsOf, type Removal, type Step, type Variables, type Work } from './s
 
 /** What is done on the nodes themselves, as root over SSH. A node without an address is left alone. */
 export function proxmoxSteps(site: Site): Work {
-  const work = (site.proxmox ? connectionsOf(site.proxmox) : []).map((connection) => workOn(connection, site));
+  const work = connectionsOf(site.proxmox).map((connection) => workOn(connection, site));
   return { steps: work.flatMap(({ steps = [] }) => steps), removals: work.flatMap(({ removals = [] }) => removals) };
 }
 

@@ -61,6 +61,11 @@ export class Stack {
     for (const [address, dependsOn] of waits) Object.assign(this.block(address) ?? {}, { depends_on: dependsOn });
   }
 
+  /** Where a resource of the state is now, after any rename. */
+  addressNow(address: string): string {
+    return this.json.moved?.find(({ from }) => from === address)?.to ?? address;
+  }
+
   dropCheck(name: string): void {
     const kept = Object.entries(this.json.check ?? {}).filter(([other]) => other !== name);
     this.json.check = kept.length > 0 ? Object.fromEntries(kept) : undefined;

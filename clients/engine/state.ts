@@ -39,9 +39,13 @@ export function emptyState(): State {
 /** The managed resources by address. Of one with `for_each`, the last instance. */
 export function instancesIn(state: State): Map<string, StateInstance> {
   const managed = state.resources.filter(({ mode }) => mode === 'managed');
-  return new Map(managed.flatMap(({ type, name, instances }) => instances.map((each) => [`${type}.${name}`, each])));
+  return new Map(managed.flatMap((resource) => resource.instances.map((each) => [addressOf(resource), each])));
+}
+
+export function addressOf({ type, name }: Pick<StateResource, 'type' | 'name'>): string {
+  return `${type}.${name}`;
 }
 
 export function forget(state: State, address: string): void {
-  state.resources = state.resources.filter(({ mode, type, name }) => mode === 'data' || `${type}.${name}` !== address);
+  state.resources = state.resources.filter((resource) => resource.mode === 'data' || addressOf(resource) !== address);
 }

@@ -36,7 +36,7 @@ export interface Catalog {
 }
 
 export async function catalogOf(live: LiveCluster): Promise<Catalog> {
-  const nodes = (await live.nodes()).filter(({ status }) => status === 'online').map(({ node }) => node);
+  const nodes = await live.onlineNodes();
   const all = await Promise.all(
     nodes.map(async (node) => (await live.storages(node)).map((each) => ({ ...each, node }))),
   );

@@ -68,8 +68,12 @@ export class LiveCluster {
     return this.get('/nodes');
   }
 
+  async onlineNodes(): Promise<string[]> {
+    return (await this.nodes()).flatMap(({ node, status }) => (status === 'online' ? node : []));
+  }
+
   async isOnline(node: string): Promise<boolean> {
-    return (await this.nodes()).some((each) => each.node === node && each.status === 'online');
+    return (await this.onlineNodes()).includes(node);
   }
 
   /** With the templates, by rising VMID. */

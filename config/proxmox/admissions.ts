@@ -1,5 +1,5 @@
 // What Proxmox's firewall lets in: the site's own rules, and all that its steps and services need.
-import { rangeOf, withoutPrefix } from '../../lib/addresses';
+import { subnetOf, withoutPrefix } from '../../lib/addresses';
 import { ipAddress } from '../format/values';
 import { API_PORT, kubernetesClusters } from '../kubernetes/clusters';
 import { canonicalRange } from '../machines/firewall-schema';
@@ -44,7 +44,7 @@ export function peersNamed(text: string, { machines, proxmox }: Site): Peer[] {
   const found = [...machines.values(), ...(proxmox?.nodes.values() ?? [])].filter(({ name }) => matches(text, name));
   if (found.length > 0 || !proxmox?.networks.has(text)) return found.map(peerOf);
   const nics = proxmox.guests.flatMap((guest) => Object.values(guest.nics)).filter(({ network }) => network === text);
-  return [{ name: text, ranges: nics.flatMap(({ ip, ipv6 }) => [ip, ipv6].filter(isStatic).map(rangeOf)) }];
+  return [{ name: text, ranges: nics.flatMap(({ ip, ipv6 }) => [ip, ipv6].filter(isStatic).map(subnetOf)) }];
 }
 
 function peerOf(host: Machine | { readonly name: string; readonly address?: string }): Peer {
@@ -103,7 +103,7 @@ function* neededByGuest(guest: Guest, admin: Peer, site: Site): Iterable<Opening
   for (const { name, members, apiServers, podCidr, podCidr6 } of kubernetesClusters(site)) {
     if (!isIn(members)) continue;
     // Beside etcd, the kubelet and the CNI, each add-on has ports of its own between the nodes.
-    const pods = { name: 'pods', ranges: [podCidr, podCidr6 ?? []].flat().map(rangeOf) };
+    const pods = { name: 'pods', ranges: [podCidr, podCidr6 ?? []].flat().map(subnetOf) };
     yield { name: `the cluster ${name}`, from: [...members.map(({ machine }) => peerOf(machine)), pods] };
     // No rule names a destination, so this holds for the VIP too.
     if (isIn(apiServers)) yield tcp('Kubernetes API', API_PORT, [admin]);

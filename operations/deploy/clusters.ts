@@ -9,7 +9,7 @@ import { mapRecord } from '../../lib/records';
 import { comesTrue } from '../../lib/waiting';
 import { allOf, count } from '../../lib/wording';
 import type { Departure, Pulse } from '../platforms/platform';
-import type { Change } from '../review/changes';
+import { type Change, makes } from '../review/changes';
 import { toleratedOf } from '../review/quorum';
 import type { DroppedChart } from './charts';
 import { fetchKubeconfig } from './credentials';
@@ -125,7 +125,7 @@ export class Clusters {
     const { review, planner, down, waking } = this.proposal;
     const { things } = planner.session;
     // One that is gone counts as down, until it is made anew.
-    const made = review.changes.filter(({ action }) => action === 'create' || action === 'replace');
+    const made = review.changes.filter(makes);
     const staysDown = down.filter((name) => !waking.includes(name) && !made.some((change) => change.name === name));
     const isOff = (machine: Machine): boolean =>
       ('started' in machine && !machine.started) || staysDown.includes(machine.name);

@@ -45,7 +45,9 @@ export function requireNeeds(site: Site, command: Command, variables: readonly s
 function* missingCredentials({ proxmox, hetzner }: Site): Iterable<string> {
   if (hetzner && !isSet('HCLOUD_TOKEN')) yield 'HCLOUD_TOKEN, a token of the Hetzner project';
   // A host's own token is among the secrets.
-  const shared = (proxmox ? connectionsOf(proxmox) : []).map(({ cluster }) => cluster).find(({ token }) => !token);
+  const shared = connectionsOf(proxmox)
+    .map(({ cluster }) => cluster)
+    .find(({ token }) => !token);
   if (!shared) return;
   if (!shared.endpoint && !isSet('PROXMOX_VE_ENDPOINT')) yield 'PROXMOX_VE_ENDPOINT, such as https://10.0.0.2:8006';
   const hasLogin = isSet('PROXMOX_VE_AUTH_TICKET') || (isSet('PROXMOX_VE_USERNAME') && isSet('PROXMOX_VE_PASSWORD'));

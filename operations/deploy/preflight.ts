@@ -2,7 +2,7 @@
 import type { Diagnostic } from '../../config/diagnostics/diagnostic';
 import { examine } from '../doctor';
 import { partOf } from '../doctor/part';
-import type { Change } from '../review/changes';
+import { type Change, makes } from '../review/changes';
 import type { Objection } from '../review/objection';
 import type { Things } from '../review/things';
 
@@ -25,8 +25,7 @@ export async function preflight(
   const { site } = things;
   const isMachine = ({ address }: Change): boolean => things.isMachine(address);
   const isNew = (change: Change): boolean =>
-    ['create', 'replace'].includes(change.action) ||
-    (change.action === 'adopt' && Boolean(things.at(change.address).declared?.serves));
+    makes(change) || (change.action === 'adopt' && Boolean(things.at(change.address).declared?.serves));
   const made = changes.filter(isNew);
   const changed = changes.filter((change) => change.action === 'change' && isMachine(change));
   const namesOf = (some: readonly Change[]): Set<string> => new Set(some.map(({ name }) => name));

@@ -6,7 +6,7 @@ import { SiteformError } from '../../lib/errors';
 import { groupBy } from '../../lib/records';
 import { allOf, didYouMean } from '../../lib/wording';
 import type { Wishes } from '../platforms/platform';
-import type { Change } from '../review/changes';
+import { type Change, makes } from '../review/changes';
 import { isNamed, type Objection } from '../review/objection';
 import type { Things } from '../review/things';
 
@@ -84,7 +84,7 @@ export function scopeOf(
     // Its VMID stays, so a later plan could not tell that the steps are due on it again.
     objectionsTo: (changes) =>
       changes
-        .filter(({ address, action }) => machines.has(address) && ['replace', 'create'].includes(action))
+        .filter((change) => machines.has(change.address) && makes(change))
         .filter(({ address }) => recovering === undefined && recorded.includes(address))
         .filter(({ address }) => [...graph.dependents([address])].some((each) => !planned.has(each)))
         .map(({ name, cause }) => ({

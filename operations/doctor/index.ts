@@ -21,7 +21,7 @@ export async function examine(
   remade?: readonly Guest[],
 ): Promise<Diagnostic[]> {
   const { proxmox, hetzner } = site;
-  const connections = (proxmox ? connectionsOf(proxmox) : []).filter((each) => !remade || hasWork(each));
+  const connections = connectionsOf(proxmox).filter((each) => !remade || hasWork(each));
   const problems = await Promise.all([
     ...connections.map((connection) =>
       apply(clusterRules, placeOf(connection), () => ({

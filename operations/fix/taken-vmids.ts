@@ -6,11 +6,9 @@ import { Layers } from '../../config/folder/layers';
 import { SiteFolder } from '../../config/folder/site-folder';
 import { SITE_FILES } from '../../config/format/files';
 import { LOCAL_FILE } from '../../config/state/model';
-import type { Place } from '../../config/yaml/tree';
+import { isIgnored, type Place } from '../../config/yaml/tree';
 import { surelyMeant } from '../../lib/wording';
 
-export const FIRST_VMID = 100;
-export const LAST_VMID = 999_999_999;
 /** A larger `count` is a mistake, and is not followed. */
 const MOST_COPIES = 10_000;
 
@@ -70,7 +68,7 @@ function guestsIn(root: Place): WrittenGuest[] {
     const kind = surelyMeant(key, ['vms', 'containers']);
     if (!kind) return [];
     return section.entries.flatMap(([name, at]) => {
-      if (name.startsWith('x-')) return [];
+      if (isIgnored(name)) return [];
       const count = numberUnder(at, 'count') ?? (at.has('count') ? 1 : numberAt(root, 'defaults', kind, 'count')) ?? 1;
       return { name, at, vmid: numberUnder(at, 'vmid'), count: Math.min(Math.max(count, 1), MOST_COPIES) };
     });

@@ -1,8 +1,9 @@
 // Choosing VMIDs for the guests that have none.
+import { FIRST_VMID, LAST_VMID } from '../../config/proxmox/spec/guest';
 import { addressName } from '../../lib/terraform-name';
 import type { Edit } from './edit';
 import { insertion, pairsByOffset } from './insertion';
-import { type Claims, FIRST_VMID, LAST_VMID, run, type WrittenGuest } from './taken-vmids';
+import { type Claims, run, type WrittenGuest } from './taken-vmids';
 
 export type Outcome = { readonly edit: Edit; readonly message: string } | { readonly obstacle: string };
 

@@ -7,7 +7,7 @@ import { byKey, groupBy } from '../../lib/records';
 import { type Draft, type Settings, toNumber, unlessEmpty } from './draft';
 
 async function onlineNodes(live: LiveCluster): Promise<string[]> {
-  return (await live.nodes()).flatMap(({ node, status }) => (status === 'online' ? node : [])).sort();
+  return (await live.onlineNodes()).sort();
 }
 
 export async function readNodes(live: LiveCluster): Promise<Settings> {

@@ -5,11 +5,9 @@ import { connectionOf } from '../../config/proxmox/model';
 import { groupBy, sum } from '../../lib/records';
 import { allOf } from '../../lib/wording';
 import { isHusk, nameOf } from '../platforms/proxmox/identity';
-import type { Reason } from '../review/objection';
+import type { Refusal } from '../review/objection';
 import type { Things } from '../review/things';
 import { fateOf, type Restoration, storageOf } from './restoration';
-
-type Refusal = readonly [reason: Reason, message: string, help: string];
 
 export function* obstaclesTo(at: Restoration, { site }: Things): Iterable<Refusal> {
   const { member, source, node, vmid, holder, isCopy } = at;

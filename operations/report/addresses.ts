@@ -2,7 +2,7 @@ import * as ipaddr from 'ipaddr.js';
 import { clustersOf } from '../../config/availability/clusters';
 import type { Site } from '../../config/model';
 import { bySlot, isStatic } from '../../config/proxmox/spec/guest';
-import { contains, rangeOf, withoutPrefix } from '../../lib/addresses';
+import { contains, subnetOf, withoutPrefix } from '../../lib/addresses';
 import { groupBy } from '../../lib/records';
 
 export interface Address {
@@ -32,7 +32,7 @@ function machineEntries({ proxmox, hetzner }: Site): Entry[] {
       const use = slot === 'net0' ? undefined : slot;
       const entries = (ip?: string, gateway?: string): Entry[] => {
         if (!isStatic(ip)) return ip && isConfigured ? [{ link, address: ip, name, use }] : [];
-        const own = { link, cidr: rangeOf(ip), address: withoutPrefix(ip), name, use };
+        const own = { link, cidr: subnetOf(ip), address: withoutPrefix(ip), name, use };
         return gateway ? [own, { link, cidr: own.cidr, address: gateway, name: 'gateway' }] : [own];
       };
       return [...entries(nic.ip, nic.gateway), ...(isStatic(nic.ipv6) ? entries(nic.ipv6, nic.gateway6) : [])];

@@ -48,6 +48,10 @@ export function actionOf({ change, previous_address: moved }: ResourceChange): A
   return moved ? 'rename' : undefined;
 }
 
+export function makes({ action }: Change): boolean {
+  return action === 'create' || action === 'replace';
+}
+
 export function deletes({ action }: Change): boolean {
   return action === 'destroy' || action === 'replace';
 }

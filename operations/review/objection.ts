@@ -33,6 +33,9 @@ export interface Objection {
   readonly cause?: Cause;
 }
 
+/** An objection in short, where the thing is known. */
+export type Refusal = readonly [reason: Reason, message: string, help: string, cause?: Cause];
+
 /** Whether a flag such as `--allow-destroy` names a thing. One that has left the site is known only by its address. */
 export function isNamed(name: string, names: readonly string[] = []): boolean {
   return names.some((each) => addressName(each) === addressName(name));

@@ -1,6 +1,6 @@
 import type { Plan, Values } from '../../clients/engine/formats';
 import { allOf } from '../../lib/wording';
-import { type Change, deletes } from './changes';
+import { type Change, deletes, makes } from './changes';
 import type { Seat } from './kind';
 import { isNamed, type Objection, type Reason } from './objection';
 import type { Disruption } from './quorum';
@@ -70,7 +70,7 @@ function seatOf(change: Change, side: 'before' | 'after', context: Context): Sea
 /** The new thing that looks like a destroyed one under another name. */
 function successorIn(seat: Seat, destroyed: Change, context: Context): Change | undefined {
   return context.changes
-    .filter((other) => other !== destroyed && ['create', 'replace'].includes(other.action))
+    .filter((other) => other !== destroyed && makes(other))
     .find((other) => seatOf(other, 'after', context)?.id === seat.id);
 }
 

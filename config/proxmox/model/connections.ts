@@ -6,7 +6,8 @@ import type { ProxmoxNode } from './cluster';
 const parts = new WeakMap<Proxmox, readonly Proxmox[]>();
 
 /** What each API holds of a site, as a site of its own: the cluster first. */
-export function connectionsOf(proxmox: Proxmox): readonly Proxmox[] {
+export function connectionsOf(proxmox: Proxmox | undefined): readonly Proxmox[] {
+  if (!proxmox) return [];
   const alone = [...proxmox.nodes.values()].filter(({ endpoint }) => endpoint);
   if (alone.length === 0 || proxmox.cluster.host) return [proxmox];
   const hosts = [...(alone.length < proxmox.nodes.size ? [undefined] : []), ...alone];

@@ -3,10 +3,11 @@ import { matches } from '../../machines/selection';
 import { UNKNOWN_MACHINE } from '../../settings/rules';
 import { isIgnored } from '../../yaml/tree';
 import { type BackupJob, jobsOf, possibleNodes, type Proxmox, volumesOf } from '../model';
+import { FILE_BASED } from '../spec/storage';
 import { isNode, type ProxmoxRule, storageOf } from './rule';
 
 const LONGEST_ID = 50;
-const TAKES_BACKUPS = ['dir', 'btrfs', 'nfs', 'cifs', 'cephfs', 'glusterfs', 'pbs'];
+const TAKES_BACKUPS = [...FILE_BASED, 'pbs'];
 
 function unmatchedIn({ patterns, guests }: BackupJob, disabled: Proxmox['disabled']): string[] {
   return patterns.filter((pattern) => ![...guests, ...disabled].some(({ name }) => matches(pattern, name)));

@@ -1,10 +1,8 @@
 import { contains, countedUp, isHostIn, prefixLength, withoutPrefix } from '../../../lib/addresses';
 import { groupBy } from '../../../lib/records';
 import { nicPlace } from '../model';
-import { bySlot, isStatic } from '../spec/guest';
+import { bySlot, isStatic, LAST_VMID } from '../spec/guest';
 import type { ProxmoxRule } from './rule';
-
-const LAST_VMID = 999_999_999;
 
 export const badCount: ProxmoxRule = {
   name: 'bad-count',

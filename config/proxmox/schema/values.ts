@@ -1,8 +1,8 @@
 // Names and numbers in the forms that Proxmox accepts.
 import * as z from 'zod';
-import { BRIDGE_MTU } from '../spec/guest';
+import { BRIDGE_MTU, FIRST_VMID, LAST_VMID } from '../spec/guest';
 
-export const vmid = z.int().min(100).max(999_999_999);
+export const vmid = z.int().min(FIRST_VMID).max(LAST_VMID);
 export const vlan = z.int().min(1).max(4094);
 export const mtu = z
   .int()

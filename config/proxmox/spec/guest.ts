@@ -115,6 +115,9 @@ export const VOUCHED_VMIDS = 'siteform_vouched_vmids';
 /** The variable by which they lift the warning that a plain deploy leaves some of the site undone. */
 export const IS_UP = 'siteform_is_up';
 
+export const FIRST_VMID = 100;
+export const LAST_VMID = 999_999_999;
+
 /** A template has a VM's resource type. No guest's name in an address begins like this. */
 export const TEMPLATE_PREFIX = '_template-';
 

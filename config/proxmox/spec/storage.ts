@@ -1,6 +1,9 @@
 export const CONTENT_TYPES = ['backup', 'images', 'import', 'iso', 'rootdir', 'snippets', 'vztmpl'] as const;
 export type ContentType = (typeof CONTENT_TYPES)[number];
 
+/** The types of storage that hold files. */
+export const FILE_BASED = ['dir', 'btrfs', 'nfs', 'cifs', 'cephfs', 'glusterfs'];
+
 /** What lies behind a storage. A pool must exist already. */
 export type StorageTarget =
   | { readonly type: 'dir'; readonly path: string; readonly shared?: boolean }

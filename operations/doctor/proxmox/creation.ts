@@ -24,8 +24,8 @@ const noSuchPool: ClusterRule = {
     for (const { type, create, nodes, at } of proxmox.storages.values()) {
       if (!create?.pool) continue;
       const [scan, params] = type === 'zfspool' ? ['zfs'] : ['lvmthin', { vg: create.volume_group }];
-      for (const { node, status } of await live.nodes()) {
-        if (status !== 'online' || nodes?.includes(node) === false) continue;
+      for (const node of await live.onlineNodes()) {
+        if (nodes?.includes(node) === false) continue;
         const found = await live.getIfAllowed<{ pool?: string; lv?: string }[]>(`/nodes/${node}/scan/${scan}`, params);
         const known = found?.map(({ pool, lv }) => pool ?? lv ?? '');
         if (!known || known.includes(create.pool)) continue;

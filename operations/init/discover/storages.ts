@@ -1,6 +1,7 @@
 import type { LiveCluster } from '../../../clients/proxmox/cluster';
 import { splitList } from '../../../clients/proxmox/properties';
 import type { LiveStorage } from '../../../clients/proxmox/types';
+import { FILE_BASED } from '../../../config/proxmox/spec/storage';
 import { SiteformError } from '../../../lib/errors';
 import { unlessHidden } from './access';
 
@@ -10,7 +11,6 @@ const LEAST_DISK_GB = 4;
 const IMAGE_GB = 1;
 /** Their disks are made elsewhere. */
 const FIXED_DISKS = ['iscsi', 'iscsidirect'];
-const FILE_BASED = ['dir', 'btrfs', 'nfs', 'cifs', 'cephfs', 'glusterfs'];
 
 export interface Storages {
   readonly disks: string;

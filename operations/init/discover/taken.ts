@@ -30,7 +30,7 @@ export async function freeVmid(live: LiveCluster, sites: readonly Claims[]): Pro
 
 /** Every IPv4 address that a node, a guest's configuration or another site mentions. */
 export async function usedAddresses(live: LiveCluster, sites: readonly Claims[]): Promise<Set<string>> {
-  const online = (await live.nodes()).filter(({ status }) => status === 'online').map(({ node }) => node);
+  const online = await live.onlineNodes();
   const guests = (await live.guests()).filter(({ node }) => online.includes(node));
   const answers = await Promise.all([
     live.getIfAllowed('/cluster/status'),

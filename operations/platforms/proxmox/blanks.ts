@@ -8,6 +8,7 @@ import { judgeAbsence } from './judge';
 import { pageAt } from './link';
 import type { Muster } from './muster';
 import type { Member } from './roster';
+import { isStorage } from './storages';
 
 export class Blanks implements Survey {
   first?: Survey['first'];
@@ -35,9 +36,7 @@ export class Blanks implements Survey {
       );
     const targets = [...created.keys()].filter(
       (address) =>
-        address.startsWith('proxmox_storage_') &&
-        has(address) &&
-        unseen.some((each) => each?.name === scene.stack.block(address)?.id),
+        isStorage(address) && has(address) && unseen.some((each) => each?.name === scene.stack.block(address)?.id),
     );
     if (anew.length > 0 && targets.length > 0)
       this.first = { targets, confirm: () => this.refuseBlanks(anew, created) };

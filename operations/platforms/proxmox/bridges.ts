@@ -14,14 +14,12 @@ import {
 import { ownerIn, ownerNote } from '../../../config/proxmox/spec/guest';
 import { SiteformError } from '../../../lib/errors';
 import { type Change, deletes } from '../../review/changes';
-import type { Objection, Reason } from '../../review/objection';
+import type { Objection, Refusal } from '../../review/objection';
 import type { Judgement, Survey } from '../platform';
 import { forgetting, type Repair } from '../repair';
 import { bridge, vlan } from './kinds/network-interface';
 import type { Muster } from './muster';
 import { namesOf, objectionsToRemoving, usersOf } from './users';
-
-type Refusal = readonly [reason: Reason, message: string, help: string];
 
 function isInterface(address: string): boolean {
   return [bridge, vlan].some(({ type }) => address.startsWith(`${type}.`));

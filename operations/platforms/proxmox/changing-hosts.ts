@@ -1,13 +1,9 @@
 // What the state must be told when a site has more standalone hosts than it had, or fewer.
-import type { StateResource } from '../../../clients/engine/state';
+import { addressOf } from '../../../clients/engine/state';
 import type { Proxmox } from '../../../config/proxmox/model';
 import type { Scene } from '../platform';
 import { forgetting, type Repair } from '../repair';
 import { aliasIn, aliasOf, isOfProxmox, type Link, ownersIn } from './link';
-
-function addressOf({ type, name }: Pick<StateResource, 'type' | 'name'>): string {
-  return `${type}.${name}`;
-}
 
 /** For a host that the user has given up. */
 export function abandoning({ state }: Scene, whole: Proxmox): Repair[] {

@@ -2,6 +2,7 @@
 import { guestPath } from '../../../clients/proxmox/api';
 import type { Guest } from '../../../config/proxmox/model';
 import { DRIVERS_SLOT } from '../../../config/proxmox/spec/vm';
+import { makes } from '../../review/changes';
 import { isNamed } from '../../review/objection';
 import type { Survey } from '../platform';
 import type { Muster } from './muster';
@@ -23,9 +24,7 @@ export function driversSurvey({ api, members, scene }: Muster): Survey {
       for (const { address } of anew) Object.assign(stack.block(address) ?? {}, { started: false });
     },
     async afterApply(changes) {
-      const made = changes
-        .filter(({ action }) => action === 'create' || action === 'replace')
-        .map(({ address }) => address);
+      const made = changes.filter(makes).map(({ address }) => address);
       for (const { address, declared } of anew) {
         if (!declared || !made.includes(address)) continue;
         const path = guestPath(await locate(api, declared.vmid));

@@ -1,7 +1,7 @@
 // The container templates that Proxmox offers, on nodes that no step reaches. The provider can only fetch by URL.
 import { LiveCluster } from '../../../clients/proxmox/cluster';
 import { templateUsesOf } from '../../../config/proxmox/model/downloads';
-import type { Change } from '../../review/changes';
+import { type Change, makes } from '../../review/changes';
 import { OUTSIDE, removalOf } from '../outside';
 import type { Judgement, Survey } from '../platform';
 import { exists, type File, nameOf, partsOf, remove } from './files';
@@ -50,7 +50,7 @@ export class FetchedTemplates implements Survey {
 
   private async toFetch(changes: readonly Change[], live: LiveCluster): Promise<File[]> {
     const { proxmox, scene } = this.at;
-    const made = changes.filter(({ action }) => action === 'create' || action === 'replace').map(({ name }) => name);
+    const made = changes.filter(makes).map(({ name }) => name);
     const files = new Set<File>();
     for (const { name, node, template } of templateUsesOf(proxmox)) {
       if (!made.includes(name) || (scene.site.settings.steps && proxmox.nodes.get(node)?.address)) continue;

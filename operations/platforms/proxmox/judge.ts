@@ -6,9 +6,9 @@ import { moment } from '../../../lib/time';
 import { allOf } from '../../../lib/wording';
 import { type Change, changeOf, lossOf, shrinkingOf } from '../../review/changes';
 import { differencesOf } from '../../review/differences';
-import { isNamed, type Objection, type Reason } from '../../review/objection';
+import { isNamed, type Objection, type Refusal } from '../../review/objection';
 import { detailOf } from '../../review/settings';
-import type { Cause, Thing } from '../../review/things';
+import type { Thing } from '../../review/things';
 import type { Scene, Wishes } from '../platform';
 import type { Hardware } from './hardware';
 import { nameOf } from './identity';
@@ -21,8 +21,6 @@ export interface Verdict {
   readonly change?: Change;
   readonly refusals: readonly Objection[];
 }
-
-type Refusal = readonly [reason: Reason, message: string, help: string, cause?: Cause];
 
 export interface Case extends Pick<Wishes, 'allowDestroy'> {
   readonly member: Present;

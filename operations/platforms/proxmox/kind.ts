@@ -45,7 +45,7 @@ export function listedAt(
 /** For a kind of which each connection may have one by the same name. */
 export function onEachConnection(partsOf: (connection: Proxmox) => Iterable<Part>): (site: Site) => Part[] {
   return ({ proxmox }) =>
-    (proxmox ? connectionsOf(proxmox) : []).flatMap((connection) =>
+    connectionsOf(proxmox).flatMap((connection) =>
       [...partsOf(connection)].map((part) => ({ ...part, name: part.name + connection.cluster.suffix })),
     );
 }

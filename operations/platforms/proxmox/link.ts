@@ -1,6 +1,6 @@
 // One connection's share of a command. A site with standalone hosts has several.
 import { CONTAINER, VM } from '../../../clients/engine/formats';
-import type { State, StateResource } from '../../../clients/engine/state';
+import { addressOf, type State, type StateResource } from '../../../clients/engine/state';
 import { ProxmoxApi } from '../../../clients/proxmox/api';
 import { connectionsOf, hostOf, type Proxmox } from '../../../config/proxmox/model';
 import { SiteformError } from '../../../lib/errors';
@@ -40,14 +40,15 @@ export function ownersIn({ resources }: State, whole: Proxmox): Map<StateResourc
     return whole.nodes.has(node) ? connections.find(({ cluster }) => cluster.host === hostOf(node, whole)) : undefined;
   };
   const own = resources.filter(isOfProxmox);
-  const guests = own.filter(({ type }) => type === VM || type === CONTAINER);
+  const isGuest = ({ type }: StateResource): boolean => type === VM || type === CONTAINER;
+  const guests = own.filter(isGuest);
   const byAlias = (alias: string | undefined): Proxmox | undefined =>
     guests
       .filter((guest) => aliasIn(guest) === alias)
       .map(byNode)
       .find(Boolean) ?? connections.find((connection) => aliasOf(connection) === alias);
   const owners = new Map([...new Set(own.map(aliasIn))].map((alias) => [alias, byAlias(alias)]));
-  return new Map(own.map((each) => [each, (guests.includes(each) && byNode(each)) || owners.get(aliasIn(each))]));
+  return new Map(own.map((each) => [each, (isGuest(each) && byNode(each)) || owners.get(aliasIn(each))]));
 }
 
 /** It throws if the state has something that no connection can reach any more. */
@@ -60,7 +61,7 @@ export function linksOf(scene: Scene, whole: Proxmox): Link[] {
     String(stack.block(address)?.provider ?? '').split('.')[1] === aliasOf(connection);
 
   for (const [resource, owner] of owners) {
-    const address = `${resource.type}.${resource.name}`;
+    const address = addressOf(resource);
     const [{ name, kind }, host] = [
       things.at(address),
       resource.instances[0]?.attributes.node_name ?? aliasIn(resource),
@@ -73,7 +74,7 @@ export function linksOf(scene: Scene, whole: Proxmox): Link[] {
           `Declare that node again, run \`siteform up ${site.name}\` with nothing on it, and then take it out. If it is gone for good, pass --allow-destroy ${alias}.`,
       );
     }
-    const now = stack.json.moved?.find(({ from }) => from === address)?.to ?? address;
+    const now = stack.addressNow(address);
     if (kind.role === 'machine' && stack.block(now) && !isAt(now, owner)) {
       throw new SiteformError(
         `\`${name}\` is on \`${host}\`, and cannot move to a node that has another API.\n` +
@@ -84,7 +85,7 @@ export function linksOf(scene: Scene, whole: Proxmox): Link[] {
 
   return connectionsOf(whole).map((proxmox) => {
     const resources = [...owners.keys()].filter((resource) => owners.get(resource) === proxmox);
-    const recorded = new Set(resources.map(({ type, name }) => `${type}.${name}`));
+    const recorded = new Set(resources.map(addressOf));
     const [pages, [first]] = [scene.page as Pages | undefined, resources];
     const former = first && aliasIn(first) !== aliasOf(proxmox) ? pages?.[pageName(aliasIn(first))] : undefined;
     return {

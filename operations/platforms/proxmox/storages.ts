@@ -7,7 +7,7 @@ import { isKeyOf, targetOf } from '../../../clients/proxmox/storage-entry';
 import type { Storage } from '../../../config/proxmox/model';
 import { allOf } from '../../../lib/wording';
 import { type Change, changeOf, deletes } from '../../review/changes';
-import { isNamed, type Objection, type Reason } from '../../review/objection';
+import { isNamed, type Objection, type Refusal } from '../../review/objection';
 import { detailOf } from '../../review/settings';
 import type { Judgement, Survey } from '../platform';
 import { forgetting, type Repair } from '../repair';
@@ -16,8 +16,6 @@ import { ENCRYPTION_KEY } from './kinds/storage';
 import type { Muster } from './muster';
 import { editOf, secretOf, type StorageEdit } from './storage-edits';
 import { objectionsToRemoving } from './users';
-
-type Refusal = readonly [reason: Reason, message: string, help: string];
 
 interface Case {
   readonly id: string;
@@ -28,7 +26,7 @@ interface Case {
   readonly entry?: StorageEntry;
 }
 
-function isStorage(address: string): boolean {
+export function isStorage(address: string): boolean {
   return address.startsWith('proxmox_storage_');
 }
 
@@ -184,8 +182,8 @@ export class StorageSurvey implements Survey {
   /** A node writes the cluster's whole list from the entries that it has a plugin for. */
   private async objectionsToErasing(): Promise<Objection[]> {
     const { live } = this;
-    const nodes = (await live.nodes()).filter(({ status }) => status === 'online');
-    const all = (await Promise.all(nodes.map(({ node }) => live.storages(node)))).flat().map(({ storage }) => storage);
+    const nodes = await live.onlineNodes();
+    const all = (await Promise.all(nodes.map((node) => live.storages(node)))).flat().map(({ storage }) => storage);
     const understood = (await live.storageEntries()).map(({ storage }) => storage);
     const unknown = new Set(all.filter((storage) => !understood.includes(storage)));
     if (unknown.size === 0) return [];

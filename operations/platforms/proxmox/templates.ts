@@ -1,4 +1,5 @@
 import { instancesIn } from '../../../clients/engine/state';
+import { makes } from '../../review/changes';
 import type { Objection } from '../../review/objection';
 import type { Survey } from '../platform';
 import { nameOf } from './identity';
@@ -17,10 +18,11 @@ export function templateSurvey({ proxmox, scene, has }: Muster, search: Search):
     tailor: (copy) => vouchFor(addresses.map(vmidAt), copy, proxmox),
     async judge(changes) {
       const refusals: Objection[] = [];
-      for (const { address, action, name, cause } of changes.filter((change) => addresses.includes(change.address))) {
+      for (const { address, action, name, cause } of changes.filter(makes)) {
+        if (!addresses.includes(address)) continue;
         const isItsOwn =
           action === 'replace' && Number(instancesIn(scene.state).get(address)?.attributes.id) === vmidAt(address);
-        const holder = ['create', 'replace'].includes(action) && !isItsOwn && (await search.holderOf(vmidAt(address)));
+        const holder = !isItsOwn && (await search.holderOf(vmidAt(address)));
         if (!holder) continue;
         const message = `VMID ${holder.vmid} of the template \`${name}\` is held by \`${nameOf(holder)}\` on ${holder.node}`;
         refusals.push({ reason: 'name-taken', name, message, help: 'give the template a free VMID', cause });

@@ -1,3 +1,4 @@
+import { addressOf } from '../../../clients/engine/state';
 import type { GuestConfig } from '../../../clients/proxmox/api';
 import { allOf } from '../../../lib/wording';
 import { type Change, deletes } from '../../review/changes';
@@ -20,10 +21,8 @@ export async function usersOf(
   { api, offline, scene }: Muster,
 ): Promise<Sighting[]> {
   const removed = new Set(changes.filter(deletes).map(({ address }) => address));
-  const renamed = (address: string): string =>
-    scene.stack.json.moved?.find(({ from }) => from === address)?.to ?? address;
   const leaving = scene.state.resources
-    .filter(({ type, name }) => [`${type}.${name}`, renamed(`${type}.${name}`)].some((address) => removed.has(address)))
+    .filter((each) => removed.has(addressOf(each)) || removed.has(scene.stack.addressNow(addressOf(each))))
     .flatMap(({ instances }) => instances.map(({ attributes }) => attributes))
     .flatMap((attributes) => ('started' in attributes ? Number(attributes.id) : []));
   const staying = (await api.guests()).filter(({ vmid, node }) => isOn(node) && !leaving.includes(vmid));

@@ -77,7 +77,7 @@ export async function dormantFirewalls({ api, members, offline }: Muster): Promi
 export async function untriedNodes({ api }: Muster): Promise<string[]> {
   const live = new LiveCluster(api);
   const untried: string[] = [];
-  for (const { node } of (await live.nodes()).filter(({ status }) => status === 'online')) {
+  for (const node of await live.onlineNodes()) {
     const options = await live.getIfAllowed<{ nftables?: number }>(`/nodes/${node}/firewall/options`);
     if (!options || isOn(options.nftables)) untried.push(node);
   }
